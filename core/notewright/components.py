@@ -1,0 +1,131 @@
+"""What each kind of component must do.
+
+A plugin provides a factory, usually a frozen dataclass. The factory's typed signature is its recipe schema
+and its docstring is its help. Calling it must be quick and read no file; it raises `ValueError` for options
+that do not go together. Any component of a recipe may also have:
+
+- `check(shapes)`, which raises `ValueError` if it cannot work with those `Shapes`;
+- `traceable = True`, if it keeps to fixed shapes and to `arrays.namespace`, so that JAX can compile it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
+
+from notewright.arrays import Array, Rng
+from notewright.examples import Audio, AudioExample, Features, Grid, Predictions, Shapes
+from notewright.performance import Performance
+
+Kind: TypeAlias = Literal[
+    "dataset", "extractor", "labeler", "augmenter", "model", "decoder", "analyser", "writer", "pretrained"
+]
+Stage: TypeAlias = Literal["audio", "features"]
+KerasModel: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A recording and the MIDI file of what was played in it."""
+
+    name: str
+    audio: Path
+    midi: Path
+
+
+@dataclass(frozen=True)
+class Splits:
+    """No piece is in two splits. `rendered` is true where the test audio is synthetic."""
+
+    train: Sequence[Pair]
+    validation: Sequence[Pair]
+    test: Sequence[Pair]
+    rendered: bool = False
+
+
+class Dataset(Protocol):
+    """Recordings with their true performances."""
+
+    @property
+    def channels(self) -> int:
+        """How many channels the recordings are read with."""
+
+    def splits(self) -> Splits: ...
+
+
+@runtime_checkable
+class EndlessDataset(Protocol):
+    """A dataset that also makes up its training clips, in place of `splits().train`."""
+
+    def draw(self, rng: Rng, samples: int, rate: int) -> AudioExample:
+        """A new clip of exactly that length, at the level `notewright.inference.level.STANDARD_RMS`."""
+
+
+class Extractor(Protocol):
+    """Audio at `grid.rate` to features with `grid.count(samples)` frames."""
+
+    @property
+    def grid(self) -> Grid: ...
+
+    @property
+    def reach(self) -> int:
+        """How many frames' worth of audio, on each side, a frame depends on."""
+
+    def __call__(self, audio: Audio) -> Features: ...
+
+
+class Labeler(Protocol):
+    """A performance to named targets, each `[frames, columns]` from 0 to 1."""
+
+    def __call__(self, performance: Performance, grid: Grid, frames: int) -> Mapping[str, Array]: ...
+
+
+class Augmenter(Protocol):
+    """An `AudioExample` or a `FeatureExample` to a new one, or to a list of them, with the labels in step.
+
+    `stages`, a tuple of `Stage`, says which it takes; without it, both. The engine applies the recipe's
+    `probability`.
+    """
+
+    def __call__(self, example: Any, rng: Rng) -> Any: ...
+
+
+class Model(Protocol):
+    """A Keras model from `[batch, frames, bins, channels]` to a dict of outputs shaped like the labels."""
+
+    @property
+    def reach(self) -> int:
+        """How many frames, on each side, an output row depends on."""
+
+    def build(self, shapes: Shapes) -> KerasModel: ...
+
+    def losses(self, shapes: Shapes) -> Mapping[str, str | Callable[[Any, Any], Any]]:
+        """A Keras loss for each output."""
+
+
+class Decoder(Protocol):
+    """Predictions to a performance. A long recording is decoded in overlapping stretches.
+
+    `sensitivity` runs from 0 (few false notes) to 1 (few missed notes); at 0.5 the decoder's options hold.
+    """
+
+    def __call__(self, predictions: Predictions, sensitivity: float = 0.5) -> Performance: ...
+
+
+class Analyser(Protocol):
+    """Adds what it finds, such as beats or hands, to a performance."""
+
+    def __call__(self, performance: Performance) -> Performance: ...
+
+
+class Writer(Protocol):
+    """A performance to the content of a file. The first of `suffixes` is the one that the engine writes."""
+
+    @property
+    def suffixes(self) -> tuple[str, ...]: ...
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The names of the analysers to run first, in order."""
+
+    def __call__(self, performance: Performance) -> bytes: ...

@@ -1,0 +1,48 @@
+"""Errors that a user can put right. Each message gives the file, the cause and what to do."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class NotewrightError(Exception):
+    """The root of every error that Notewright raises on purpose."""
+
+    exit_status = 1
+
+
+class InputError(NotewrightError):
+    """A recording, a MIDI file or a data folder cannot be used."""
+
+
+class OutputError(NotewrightError):
+    """A result cannot be written."""
+
+
+class ModelError(NotewrightError):
+    """A model folder is damaged, too large or too new."""
+
+
+class PluginError(NotewrightError):
+    """The installed plugins conflict, or one breaks its contract."""
+
+
+class TrainingError(NotewrightError):
+    """Training cannot go on."""
+
+
+class UsageError(NotewrightError):
+    """A command or function was called wrongly."""
+
+    exit_status = 2
+
+
+class RecipeError(UsageError):
+    """A recipe is not valid."""
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """The sentence that follows an unknown name: the nearest valid one, or else all of them."""
+    valid = sorted(choices)
+    if nearest := get_close_matches(name, valid, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(valid)}." if valid else "There are none to choose from."

@@ -1,0 +1,21 @@
+"""Types for components' options. A recipe's values are checked against them before any work."""
+
+from typing import Annotated, TypeAlias, TypeVar
+
+from annotated_types import Ge, Gt, Interval, Predicate
+
+
+def low_then_high(pair: tuple[float, float]) -> bool:
+    return pair[0] <= pair[1]
+
+
+_Number = TypeVar("_Number", bound=float)
+
+Fraction: TypeAlias = Annotated[float, Interval(ge=0, le=1)]
+Positive: TypeAlias = Annotated[float, Gt(0)]
+NonNegative: TypeAlias = Annotated[float, Ge(0)]
+Count: TypeAlias = Annotated[int, Ge(1)]
+Whole: TypeAlias = Annotated[int, Ge(0)]
+Pitch: TypeAlias = Annotated[int, Interval(ge=0, le=127)]
+Range: TypeAlias = Annotated[tuple[_Number, _Number], Predicate(low_then_high)]
+"""`Range[Positive]` is `[low, high]`; a recipe may give one number for both."""

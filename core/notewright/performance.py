@@ -1,0 +1,183 @@
+"""What was played: notes and pedal in seconds, and what analysers have found out about them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Self, overload
+
+import numpy as np
+
+from notewright.arrays import Array, namespace
+
+PITCHES = 128
+LOWEST_KEY = 21
+KEYS = 88
+RIGHT_HAND, LEFT_HAND = 0, 1
+
+
+class Note(NamedTuple):
+    """One key stroke: down at `onset` and up at `release` (seconds), with MIDI pitch and velocity."""
+
+    onset: float
+    release: float
+    pitch: int
+    velocity: int = 64
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Notes:
+    """A sequence of `Note`, kept as one `[notes]` array for each field.
+
+    Under tracing the length is fixed, and rows of velocity 0 are padding.
+    """
+
+    onset: Array
+    release: Array
+    pitch: Array
+    velocity: Array
+    confidence: Array
+
+    @classmethod
+    def of(cls, notes: Iterable[tuple[float, ...]] = ()) -> Self:
+        """From `Note`s, or tuples in its order; sorted by onset, then pitch."""
+        return cls.from_arrays(*np.array([Note(*note) for note in notes], float).reshape(-1, 5).T)  # type: ignore[arg-type]
+
+    @classmethod
+    def from_arrays(
+        cls, onset: Any, release: Any, pitch: Any, velocity: Any = 64, confidence: Any = 1
+    ) -> Self:
+        """From `[notes]` arrays, or one number for all the notes; sorted by onset, then pitch."""
+        columns = np.broadcast_arrays(onset, release, np.rint(pitch), np.rint(velocity), confidence)
+        order = np.lexsort((columns[2], columns[0]))
+        types = (float, float, int, int, float)
+        return cls(*(column[order].astype(kind) for column, kind in zip(columns, types, strict=True)))
+
+    @property
+    def columns(self) -> tuple[Array, ...]:
+        return self.onset, self.release, self.pitch, self.velocity, self.confidence
+
+    def __len__(self) -> int:
+        return len(self.onset)
+
+    def __iter__(self) -> Iterator[Note]:
+        return map(Note, *(column.tolist() for column in self.columns))
+
+    @overload
+    def __getitem__(self, index: int) -> Note: ...
+    @overload
+    def __getitem__(self, index: slice | Array) -> "Notes": ...
+    def __getitem__(self, index: int | slice | Array) -> "Note | Notes":
+        if isinstance(index, int | np.integer):
+            return Note(*(column[index].item() for column in self.columns))
+        return Notes(*(column[index] for column in self.columns))
+
+    def next_strike(self) -> Array:
+        """`[notes]`: when each note's key is next struck, in seconds; infinity if never."""
+        xp = namespace(self.onset)
+        key = xp.where(self.velocity > 0, self.pitch, -1)
+        order = xp.lexsort((self.onset, key))
+        again = (xp.roll(key[order], -1) == key[order]) & (xp.arange(len(self)) < len(self) - 1)
+        strikes: Array = xp.where(again, xp.roll(self.onset[order], -1), xp.inf)[xp.argsort(order)]
+        return strikes
+
+
+@dataclass(frozen=True, eq=False)
+class Metre:
+    """The pulse of a performance.
+
+    `beats` are rising times in seconds, and `downbeats` those of them that begin a bar. A beat is one
+    `denominator` note or, in compound time (6/8, 9/8, 12/8), three of them.
+    """
+
+    beats: Array
+    downbeats: Array
+    numerator: int = 4
+    denominator: int = 4
+
+    @property
+    def compound(self) -> bool:
+        return self.numerator > 3 and self.numerator % 3 == 0
+
+    @property
+    def beats_per_bar(self) -> int:
+        return self.numerator // 3 if self.compound else self.numerator
+
+    @property
+    def quarters_per_beat(self) -> float:
+        return (12 if self.compound else 4) / self.denominator
+
+
+@dataclass(frozen=True)
+class Key:
+    """A key signature: sharps count up and flats count down."""
+
+    fifths: int = 0
+    minor: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a performance came from. Its time zero lies `start` seconds into the file `audio`."""
+
+    title: str = ""
+    audio: Path | None = None
+    start: float = 0.0
+    end: float | None = None
+    tuning_cents: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """Notes, and the sustain pedal as `[presses, 2]` rising, disjoint `[down, up)` times in seconds.
+
+    Analysers fill in `metre`, `key` and `hands` (`[notes]` of `RIGHT_HAND` or `LEFT_HAND`).
+    """
+
+    notes: Notes = field(default_factory=Notes.of)
+    pedal: Array = field(default_factory=lambda: np.zeros((0, 2)))
+    metre: Metre | None = None
+    key: Key | None = None
+    hands: Array | None = None
+    source: Source = Source()
+
+    @classmethod
+    def join(cls, parts: Iterable["Performance"]) -> Self:
+        """The notes and pedal of parts that share one clock and come in order."""
+        listed = [cls(), *parts]
+        columns = zip(*(part.notes.columns for part in listed), strict=True)
+        pedal = np.concatenate([part.pedal for part in listed])
+        return cls(Notes.from_arrays(*map(np.concatenate, columns)), pedal)
+
+    @property
+    def duration(self) -> float:
+        """Seconds until the last key and the pedal are up."""
+        return float(max(self.notes.release.max(initial=0), self.pedal.max(initial=0)))
+
+    def sound_ends(self) -> Array:
+        """`[notes]`: a note sounds until its key and the pedal are both up, or its key is struck again."""
+        xp = namespace(self.notes.onset)
+        ends = self.notes.release
+        if len(self.pedal):
+            press = xp.searchsorted(self.pedal[:, 0], ends, side="right") - 1
+            ends = xp.where(press >= 0, xp.maximum(ends, self.pedal[press, 1]), ends)
+        ends = xp.minimum(ends, self.notes.next_strike())
+        return ends
+
+    def retimed(self, scale: Any = 1.0, shift: Any = 0.0) -> "Performance":
+        """The notes and pedal, with each time `t` moved to `t * scale + shift`."""
+        onset, release = self.notes.onset * scale + shift, self.notes.release * scale + shift
+        return Performance(replace(self.notes, onset=onset, release=release), self.pedal * scale + shift)
+
+    def excerpt(self, start: float, end: float) -> "Performance":
+        """What sounds in `[start, end)`, with `start` as time zero. Notes struck earlier begin below zero."""
+        heard = (self.notes.onset < end) & (self.sound_ends() > start)
+        pressed = (self.pedal[:, 0] < end) & (self.pedal[:, 1] > start)
+        return Performance(self.notes[heard], self.pedal[pressed]).retimed(shift=-start)
+
+    def save(self, path: str | PathLike[str], *, force: bool = False, **options: Any) -> Path:
+        """Writes the format that the suffix names. `options` go to the writer and to its analysers."""
+        from notewright.output import save
+
+        return save(self, Path(path), force=force, **options)

@@ -1,0 +1,55 @@
+"""The built-in components. They register as any third party's do.
+
+Each hook imports its own kind only when it is called, so that a command loads no more than it uses.
+"""
+
+from collections.abc import Callable, Mapping
+
+from notewright import hookimpl
+
+Factories = Mapping[str, Callable[..., object]]
+
+
+@hookimpl
+def notewright_datasets() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_extractors() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_labelers() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_augmenters() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_models() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_decoders() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_analysers() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_writers() -> Factories:
+    return {}
+
+
+@hookimpl
+def notewright_pretrained() -> Factories:
+    return {}

@@ -1,0 +1,1 @@
+"""Finders of beats, keys, hands and the like."""

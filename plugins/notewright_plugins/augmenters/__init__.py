@@ -1,0 +1,1 @@
+"""Training examples to new training examples."""

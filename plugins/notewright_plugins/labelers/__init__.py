@@ -1,0 +1,1 @@
+"""Performances to training targets."""
