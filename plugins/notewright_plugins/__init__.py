@@ -47,7 +47,9 @@ def notewright_analysers() -> Factories:
 
 @hookimpl
 def notewright_writers() -> Factories:
-    return {}
+    from notewright_plugins.writers.midi import MidiWriter
+
+    return {"mid": MidiWriter}
 
 
 @hookimpl
