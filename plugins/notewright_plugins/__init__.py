@@ -27,7 +27,11 @@ def notewright_labelers() -> Factories:
 
 @hookimpl
 def notewright_augmenters() -> Factories:
-    return {}
+    from notewright_plugins.augmenters.crop import Crop
+
+    return {
+        "crop": Crop,
+    }
 
 
 @hookimpl
