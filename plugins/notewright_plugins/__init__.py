@@ -46,7 +46,11 @@ def notewright_decoders() -> Factories:
 
 @hookimpl
 def notewright_analysers() -> Factories:
-    return {}
+    from notewright_plugins.analysers.beats import BeatTracker
+    from notewright_plugins.analysers.hands import HandSplitter
+    from notewright_plugins.analysers.key import KeyFinder
+
+    return {"beats": BeatTracker, "hands": HandSplitter, "key": KeyFinder}
 
 
 @hookimpl
