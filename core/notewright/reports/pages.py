@@ -1,0 +1,36 @@
+"""Self-contained HTML from the templates beside this module. Every value is escaped."""
+
+from base64 import b64encode
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+SCORE_TITLES = {
+    "frame": "Frame F1",
+    "onset": "Onset F1",
+    "with_offset": "With offset",
+    "with_velocity": "With velocity",
+    "pedal": "Pedal F1",
+}
+
+
+def data_url(content: bytes, media_type: str = "image/png") -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values, score_titles=SCORE_TITLES)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["data_url"] = data_url
+    return environment
