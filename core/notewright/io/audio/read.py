@@ -1,0 +1,169 @@
+"""Recordings as streams or arrays: through soundfile, and through ffmpeg where that cannot read them whole."""
+
+import logging
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from notewright.arrays import Array
+from notewright.errors import InputError, UsageError
+from notewright.examples import Audio
+from notewright.io.audio.blocks import BLOCK_SAMPLES, AudioStream, finite, skip
+from notewright.io.audio.convert import conform
+from notewright.io.audio.headers import inspect
+from notewright.io.local import open_input
+
+LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
+MOST_CHANNELS = 64
+LONGEST_HOURS = 24
+
+_log = logging.getLogger(__name__)
+
+
+def read_audio(
+    path: str | os.PathLike[str],
+    rate: int | None = None,
+    channels: int | None = None,
+    start: float = 0.0,
+    end: float | None = None,
+) -> Audio:
+    """A recording, or its seconds `[start, end)`, in memory. `rate` and `channels` default to the file's."""
+    with open_audio(path, start, end) as stream:
+        rate, channels = rate or stream.rate, channels or stream.channels
+        blocks = conform(stream.blocks, stream.rate, rate, channels)
+        return Audio(np.concatenate([np.zeros((0, channels), np.float32), *blocks]), rate)
+
+
+@contextmanager
+def open_audio(
+    path: str | os.PathLike[str], start: float = 0.0, end: float | None = None
+) -> Iterator[AudioStream]:
+    """The seconds `[start, end)` of a local file, whose content alone decides its format.
+
+    A damaged or cut-off file gives what can be read, with a warning when the blocks run out.
+    """
+    path = Path(path)
+    if not 0 <= start < math.inf:
+        raise UsageError(f"The start is {start:g} s. Give a time of 0 or more.")
+    if end is not None and not end > start:
+        raise UsageError(f"The end, {end:g} s, is not after the start, {start:g} s. Give a later end.")
+    faults: list[str] = []
+    with ExitStack() as stack:
+        stream = _decode(path, start, faults, stack)
+        _check_limits(path, stream)
+        last = math.inf if end is None else end
+        duration = None if stream.duration is None else max(min(stream.duration, last) - start, 0)
+        yield replace(stream, blocks=_passage(path, stream, start, last, faults), duration=duration)
+
+
+class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        """Or soundfile seeks after every read, which corrupts MP3 samples."""
+        return False
+
+
+def _decode(path: Path, start: float, faults: list[str], stack: ExitStack) -> AudioStream:
+    """The stream from `start` on, with the duration of the whole file."""
+    with open_input(path) as file:
+        advice = inspect(file)
+    if advice.cut_off:
+        faults.append("cut off")
+    if advice.ffmpeg is None and (sound := _open_with_soundfile(path)) is not None:
+        stack.enter_context(sound)
+        if _ends_early(sound):
+            faults.append("cut off")
+        blocks = _soundfile_blocks(sound, round(start * sound.samplerate), path, faults)
+        return AudioStream(sound.samplerate, sound.channels, blocks, sound.frames / sound.samplerate)
+    from notewright.io.audio.ffmpeg import open_with_ffmpeg
+
+    stream = stack.enter_context(open_with_ffmpeg(path, faults, advice.ffmpeg or ()))
+    return replace(
+        stream, blocks=finite(skip(stream.blocks, advice.delay + round(start * stream.rate)), path)
+    )
+
+
+def _open_with_soundfile(path: Path) -> _Sequential | None:
+    """Opened by descriptor, so that the name plays no part. `None` unless it knows the length."""
+    try:
+        sound = _Sequential(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+    except soundfile.SoundFileError:
+        return None
+    if 0 < sound.frames < 1 << 62:
+        return sound
+    sound.close()
+    return None
+
+
+def _ends_early(sound: _Sequential) -> bool:
+    """libsndfile shortens a header's length to fit the file, and says so in its log alone."""
+    sizes = re.findall(r"(?m)^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", sound.extra_info)
+    return any(int(present) < int(stated) < 0x7F000000 for stated, present in sizes)
+
+
+def _soundfile_blocks(sound: _Sequential, first: int, path: Path, faults: list[str]) -> Iterator[Array]:
+    """The samples from `first` on. ffmpeg takes over where soundfile gives up before the stated end."""
+    position = 0
+    # Reading integers, and scaling them here, is several times faster.
+    short = sound.subtype == "PCM_16"
+    try:
+        if first and sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):  # Lossy codecs seek inexactly.
+            position = sound.seek(min(first, sound.frames))
+        while len(block := sound.read(BLOCK_SAMPLES, "int16" if short else "float32", always_2d=True)):
+            block, position = block[max(first - position, 0) :], position + len(block)
+            if len(block):
+                yield np.multiply(block, np.float32(2**-15)) if short else block
+    except soundfile.SoundFileError:
+        pass
+    if position < sound.frames:
+        from notewright.io.audio.ffmpeg import open_with_ffmpeg
+
+        faults.append("damaged or cut off")
+        with open_with_ffmpeg(path, faults) as rest:
+            blocks = conform(rest.blocks, rest.rate, sound.samplerate, sound.channels)
+            yield from skip(blocks, max(position, first))
+
+
+def _check_limits(path: Path, stream: AudioStream) -> None:
+    if not LOWEST_RATE <= stream.rate <= HIGHEST_RATE:
+        limits = f"{LOWEST_RATE} to {HIGHEST_RATE} Hz"
+        raise InputError(f"{path}: its sample rate, {stream.rate} Hz, is outside {limits}. Resample it.")
+    if stream.channels > MOST_CHANNELS:
+        raise InputError(
+            f"{path}: has {stream.channels} channels; the limit is {MOST_CHANNELS}. Mix it down."
+        )
+    _check_length(path, stream.duration or 0)
+
+
+def _check_length(path: Path, seconds: float) -> None:
+    if seconds > LONGEST_HOURS * 3600:
+        raise InputError(f"{path}: is longer than the limit of {LONGEST_HOURS} hours. Split it.")
+
+
+def _passage(path: Path, stream: AudioStream, start: float, end: float, faults: list[str]) -> Iterator[Array]:
+    """Stops a stream that begins at `start` at `end`, and tells the user what was missing."""
+    wanted = np.rint(end * stream.rate) - round(start * stream.rate)
+    count = 0
+    for block in stream.blocks:
+        if count + len(block) >= wanted:
+            yield block[: int(wanted) - count]
+            return
+        count += len(block)
+        _check_length(path, count / stream.rate)
+        yield block
+    if not count and start:
+        length = "" if stream.duration is None or faults else f", at {stream.duration:.1f} s"
+        raise InputError(f"{path}: ends before the start of {start:g} s{length}. Give an earlier start.")
+    if not count:
+        raise InputError(f"{path}: holds no sound that can be read. Record or export it again.")
+    reached = start + count / stream.rate
+    if faults:
+        _log.warning("%s: the file is %s. Using what can be read, up to %.1f s.", path, faults[0], reached)
+    elif reached + 0.1 < end < math.inf:
+        _log.warning("%s: ends at %.1f s, before the end of %g s that was asked for.", path, reached, end)

@@ -1,0 +1,7 @@
+"""Standard MIDI files, in and out."""
+
+from notewright.io.midi.read import Sequenced, read_midi, read_sequenced
+from notewright.io.midi.tempo import TempoMap
+from notewright.io.midi.write import encode_midi
+
+__all__ = ["Sequenced", "TempoMap", "encode_midi", "read_midi", "read_sequenced"]
