@@ -1,6 +1,8 @@
 """Array types, and what a component needs to run on NumPy and under JAX's tracing alike."""
 
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,9 @@ Array: TypeAlias = NDArray[Any]
 
 Rng: TypeAlias = np.random.Generator
 """Under tracing it offers `random`, `uniform`, `normal`, `standard_normal` and `integers` only."""
+
+
+_Data = TypeVar("_Data")
 
 
 def namespace(source: Array | Rng) -> Any:
@@ -25,3 +30,37 @@ def decibels_to_gain(decibels: Any) -> Any:
 def rms(samples: Array) -> Any:
     """The root mean square of all the values, never quite zero, so that it can divide."""
     return (samples * samples).mean() ** 0.5 + 1e-9
+
+
+def windows(samples: Array, size: int, hop: int, count: int) -> Array:
+    """`[..., samples]` to `[..., count, size]`: window `i` begins at sample `i * hop`."""
+    if isinstance(samples, np.ndarray):
+        return np.lib.stride_tricks.sliding_window_view(samples, size, axis=-1)[..., : count * hop : hop, :]
+    return samples[..., np.arange(count)[:, None] * hop + namespace(samples).arange(size)]
+
+
+def choose(condition: Any, if_true: _Data, if_false: _Data) -> _Data:
+    """One of two examples, or of any like-shaped dataclasses, on a condition that may be traced."""
+    if isinstance(condition, bool | np.bool_):
+        return if_true if condition else if_false
+    first: Any = if_true
+    second: Any = if_false
+    if first is second:
+        return if_true
+    if is_dataclass(first):
+        names = [field.name for field in fields(first)]
+        first = replace(first, **{n: choose(condition, getattr(first, n), getattr(second, n)) for n in names})  # type: ignore[type-var]
+    elif isinstance(first, Mapping):
+        first = {name: choose(condition, value, second[name]) for name, value in first.items()}
+    elif hasattr(first, "shape"):
+        first = namespace(condition).where(condition, first, second)
+    return cast(_Data, first)
+
+
+def add_at(shape: tuple[int, ...], index: tuple[Any, ...], values: Array) -> Array:
+    """Zeros, with `values` added at `index`; what shares an index is summed."""
+    total: Any = namespace(values).zeros(shape)
+    if isinstance(total, np.ndarray):
+        np.add.at(total, index, values)
+        return total
+    return cast(Array, total.at[index].add(values))

@@ -16,6 +16,11 @@ KEYS = 88
 RIGHT_HAND, LEFT_HAND = 0, 1
 
 
+def pitch_to_hz(pitch: Any) -> Any:
+    """The equal-tempered frequency of a MIDI pitch, or of an array of them, at A440."""
+    return 440 * 2 ** ((pitch - 69) / 12)
+
+
 class Note(NamedTuple):
     """One key stroke: down at `onset` and up at `release` (seconds), with MIDI pitch and velocity."""
 

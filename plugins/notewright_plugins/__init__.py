@@ -17,26 +17,46 @@ def notewright_datasets() -> Factories:
 
 @hookimpl
 def notewright_extractors() -> Factories:
-    return {}
+    from notewright_plugins.extractors.dft import Dft
+
+    return {"dft": Dft}
 
 
 @hookimpl
 def notewright_labelers() -> Factories:
-    return {}
+    from notewright_plugins.labelers.mnpm import Mnpm
+    from notewright_plugins.labelers.piano import PianoLabels
+
+    return {"mnpm": Mnpm, "piano": PianoLabels}
 
 
 @hookimpl
 def notewright_augmenters() -> Factories:
     from notewright_plugins.augmenters.crop import Crop
+    from notewright_plugins.augmenters.dihedral import Dihedral
+    from notewright_plugins.augmenters.pitch_shift import PitchShift
+    from notewright_plugins.augmenters.reverse import Reverse
+    from notewright_plugins.augmenters.rotate import Rotate
+    from notewright_plugins.augmenters.scale import Scale
+    from notewright_plugins.augmenters.stretch import Stretch
 
     return {
         "crop": Crop,
+        "dihedral": Dihedral,
+        "pitch_shift": PitchShift,
+        "reverse": Reverse,
+        "rotate": Rotate,
+        "scale": Scale,
+        "stretch": Stretch,
     }
 
 
 @hookimpl
 def notewright_models() -> Factories:
-    return {}
+    from notewright_plugins.models.paper import ModelA, ModelB, ModelC
+    from notewright_plugins.models.piano import PianoNetwork
+
+    return {"model_a": ModelA, "model_b": ModelB, "model_c": ModelC, "piano": PianoNetwork}
 
 
 @hookimpl

@@ -1,0 +1,127 @@
+"""The piano network's own layers, on `[batch, frames, keys, channels]`, each beside its ONNX form."""
+
+from typing import Any
+
+import numpy as np
+
+from notewright.backend import keras
+from notewright.performance import KEYS
+from notewright.training.export import Graph
+
+ops = keras.ops
+Layer: Any = keras.Layer
+
+PARTIALS = (-24, -19, -12, 0, 12, 19, 24, 28, 31, 34, 36, 38, 40)
+"""Semitones from a key to its first ten partials, and to the keys of which it is the second to fourth."""
+
+
+class Convolution(Layer):  # type: ignore[misc]
+    """A convolution whose kernel is stored as a matrix, which is the form that Muon optimises."""
+
+    def __init__(
+        self, channels: int, size: tuple[int, int] = (1, 1), dilation: int = 1, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.channels, self.size, self.dilations = channels, size, (dilation, 1)
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.kernel_shape = (*self.size, shape[-1], self.channels)
+        self.kernel = self.add_weight((int(np.prod(self.kernel_shape[:-1])), self.channels), name="kernel")
+
+    def call(self, x: Any) -> Any:
+        if self.size == (1, 1):
+            return ops.matmul(x, self.kernel)
+        return ops.conv(
+            x, ops.reshape(self.kernel, self.kernel_shape), padding="same", dilation_rate=self.dilations
+        )
+
+    def to_onnx(self, graph: Graph, x: str) -> str:
+        return graph.convolve(x, self.kernel.numpy().reshape(self.kernel_shape), dilations=self.dilations)
+
+
+class GatherPartials(Layer):  # type: ignore[misc]
+    """Gives each key the channels found at `PARTIALS`. The lowest key lies at bin `first_key`."""
+
+    def __init__(self, first_key: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.first_key = first_key
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        below = max(-min(PARTIALS) - self.first_key, 0)
+        above = max(self.first_key + KEYS + max(PARTIALS) - shape[2], 0)
+        self.padding = ((0, 0), (0, 0), (below, above), (0, 0))
+        self.starts = tuple(below + self.first_key + interval for interval in PARTIALS)
+
+    def call(self, x: Any) -> Any:
+        padded = ops.pad(x, self.padding)
+        return ops.concatenate([padded[:, :, start : start + KEYS] for start in self.starts], -1)
+
+    def to_onnx(self, graph: Graph, x: str) -> str:
+        padded = graph.op("Pad", x, np.array(self.padding, np.int64).T.ravel())
+        return graph.op("Concat", *(graph.slice(padded, s, s + KEYS, 2) for s in self.starts), axis=3)
+
+
+class KeyBias(Layer):  # type: ignore[misc]
+    """Adds a learned vector for each key: all that tells the keys apart."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.bias = self.add_weight(shape[2:], "zeros", name="embedding")
+
+    def call(self, x: Any) -> Any:
+        return x + self.bias
+
+    def to_onnx(self, graph: Graph, x: str) -> str:
+        return graph.op("Add", x, self.bias.numpy())
+
+
+class MixIntervals(Layer):  # type: ignore[misc]
+    """Mixes the first channels across all keys, with one weight for each channel and interval."""
+
+    def __init__(self, channels: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.channels = channels
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        initializer = keras.initializers.RandomNormal(stddev=0.03)
+        self.intervals = self.add_weight((self.channels, 2 * KEYS - 1), initializer, name="embedding")
+
+    def matrices(self) -> Any:
+        """`[channels, from key, to key]`. Rows one short of the period shift by one, with no slow gather."""
+        repeated = ops.tile(ops.pad(self.intervals * 3, ((0, 0), (0, 1))), (1, KEYS))
+        shifted = ops.reshape(repeated[:, :-KEYS], (self.channels, KEYS, 2 * KEYS - 1))
+        return shifted[:, :, KEYS - 1 :]
+
+    def call(self, x: Any) -> Any:
+        return ops.einsum("btkc,ckj->btjc", x[..., : self.channels], self.matrices())
+
+    def to_onnx(self, graph: Graph, x: str) -> str:
+        by_channel = graph.slice(x, 0, self.channels, 3)
+        return graph.channels_first("MatMul", by_channel, 4, ops.convert_to_numpy(self.matrices()))
+
+
+class PoolKeys(Layer):  # type: ignore[misc]
+    """The largest value of each channel over all keys, as one key."""
+
+    def call(self, x: Any) -> Any:
+        return ops.max(x, axis=2, keepdims=True)
+
+    def to_onnx(self, graph: Graph, x: str) -> str:
+        return graph.channels_first("MaxPool", x, 4, kernel_shape=[1, KEYS])
+
+
+class Output(Layer):  # type: ignore[misc]
+    """One channel as probabilities `[batch, frames, columns]`, with zeros in `margins` beside the keys."""
+
+    def __init__(self, channel: int, margins: tuple[int, int], **kwargs: Any) -> None:
+        super().__init__(dtype="float32", **kwargs)
+        self.channel, self.padding = channel, ((0, 0), (0, 0), margins)
+
+    def call(self, x: Any) -> Any:
+        return ops.pad(ops.sigmoid(x[..., self.channel]), self.padding)
+
+    def to_onnx(self, graph: Graph, x: str) -> str:
+        by_channel = graph.op("Transpose", x, perm=[0, 3, 1, 2])
+        logits = graph.op(
+            "Squeeze", graph.slice(by_channel, self.channel, self.channel + 1, 1), np.ones(1, np.int64)
+        )
+        return graph.op("Pad", graph.op("Sigmoid", logits), np.array(self.padding, np.int64).T.ravel())
