@@ -1,0 +1,211 @@
+"""A contract check for augmenters, to call from a plugin's tests."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from notewright.arrays import Array
+from notewright.components import Augmenter, Stage
+from notewright.examples import Audio, AudioExample, FeatureExample, Features, Grid, Shapes
+from notewright.performance import PITCHES, Notes, Performance
+
+_Example: TypeAlias = AudioExample | FeatureExample
+
+_GRID = Grid(rate=16_000, hop=512)
+_FRAMES = 128
+_WINDOW = 1024
+# High enough for the window to tell neighbouring semitones apart, and low enough for a telephone.
+_PLANTED_PITCHES = (84, 77, 95, 80, 89, 74, 98, 92)
+
+
+def check_augmenter(augmenter: Augmenter, *, seeds: int = 8, tolerance: float = 0.15) -> None:
+    """Raises `AssertionError`, with the cause, unless the augmenter keeps its contract.
+
+    It runs at each of its stages, in mono and in stereo where its checks allow, on planted notes: pure
+    tones, or lines in 128 semitone bins labelled by `mnpm`. One seed must give one result, the input must
+    stay as it was, arrays must be finite float32, and the notes must be found where the new labels say.
+    `tolerance` is the share of them that may be missing or unlabelled. An augmenter with
+    `keeps_labels = True` must return its labels unchanged instead.
+    """
+    for stage in getattr(augmenter, "stages", ("audio", "features")):
+        _require(stage in ("audio", "features"), f"{augmenter!r}: {stage!r} in `stages` is not a stage")
+        for channels in _accepted_channels(augmenter, stage):
+            for seed in range(seeds):
+                try:
+                    _check_once(augmenter, _planted_example(stage, channels), seed, tolerance)
+                except AssertionError as error:
+                    case = f"{augmenter!r} on {channels}-channel {stage}, seed {seed}"
+                    raise AssertionError(f"{case}: {error}") from error
+
+
+def _require(condition: Any, complaint: str) -> None:
+    if not condition:
+        raise AssertionError(complaint)
+
+
+def _accepted_channels(augmenter: Augmenter, stage: Stage) -> list[int]:
+    checks = [getattr(augmenter, name) for name in ("check", f"check_{stage}") if hasattr(augmenter, name)]
+    accepted, refusal = [], None
+    for channels in (1, 2):
+        try:
+            for check in checks:
+                check(Shapes(_GRID, PITCHES, channels, 0, channels, {"mnpm": PITCHES}))
+            accepted.append(channels)
+        except ValueError as error:
+            refusal = error
+    _require(accepted, f"{augmenter!r} refuses the planted {stage}: {refusal}")
+    return accepted
+
+
+def _check_once(augmenter: Augmenter, example: _Example, seed: int, tolerance: float) -> None:
+    original = deepcopy(example)
+    result = deepcopy(augmenter(example, np.random.default_rng(seed)))
+    _require(_same(example, original), "it changed its input. Return new arrays.")
+    again = augmenter(example, np.random.default_rng(seed))
+    _require(_same(result, again), "one seed gave two results. Draw from `rng` only, and keep no state.")
+    results = result if isinstance(result, list) else [result]
+    _require(results, "it returned an empty list.")
+    for one in results:
+        _require(type(one) is type(example), f"it returned {type(one).__name__}, not the kind that it took.")
+        _check_form(one, original)
+        if getattr(augmenter, "keeps_labels", False):
+            _require(_labels_kept(one, original), "it declares `keeps_labels`, but changed the labels.")
+        else:
+            _check_in_step(one, tolerance)
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if is_dataclass(value):
+        value = [getattr(value, field.name) for field in fields(value)]
+    if isinstance(value, Mapping | list):
+        for part in value.items() if isinstance(value, Mapping) else value:
+            yield from _leaves(list(part) if isinstance(part, tuple) else part)
+    else:
+        yield value
+
+
+def _same(first: Any, second: Any) -> bool:
+    def content(value: Any) -> list[Any]:
+        return [
+            (leaf.shape, leaf.tobytes()) if isinstance(leaf, np.ndarray) else leaf for leaf in _leaves(value)
+        ]
+
+    return content(first) == content(second)
+
+
+def _arrays(example: _Example) -> dict[str, Array]:
+    if isinstance(example, AudioExample):
+        return {"the samples": example.audio.samples}
+    labels = {f"the labels '{name}'": label for name, label in example.labels.items()}
+    return {"the features": example.features.values, **labels}
+
+
+def _clock(example: _Example) -> int | Grid:
+    return example.audio.rate if isinstance(example, AudioExample) else example.features.grid
+
+
+def _check_form(result: _Example, original: _Example) -> None:
+    arrays, before = _arrays(result), _arrays(original)
+    _require(arrays.keys() == before.keys(), "it added or dropped a label.")
+    for name, array in arrays.items():
+        _require(array.dtype == np.float32, f"{name} are {array.dtype}, not float32.")
+        _require(np.isfinite(array).all(), f"{name} are not all finite.")
+        _require(array.shape[1:] == before[name].shape[1:], f"{name} changed shape in more than length.")
+        _require(len(array), f"{name} are empty.")
+    _require(len({len(array) for array in arrays.values()}) == 1, "features and labels differ in length.")
+    _require(_clock(result) == _clock(original), "it changed the sample rate or the grid.")
+    if isinstance(result, FeatureExample):
+        label = result.labels["mnpm"]
+        _require(label.min() >= 0 and label.max() <= 1, "the labels left the range from 0 to 1.")
+
+
+def _labels_kept(result: Any, original: Any) -> bool:
+    if isinstance(result, AudioExample):
+        return _same(result.performance, original.performance)
+    return np.array_equal(np.argwhere(result.labels["mnpm"]), np.argwhere(original.labels["mnpm"]))
+
+
+def _planted_example(stage: Stage, channels: int) -> _Example:
+    """Notes at uneven times and pitches, so that no symmetry maps them onto themselves."""
+    order = np.arange(len(_PLANTED_PITCHES))
+    first = 5 + 13 * order + order**2 % 5
+    # Lines in features are exact, so they can be short enough to show a slip of one frame.
+    frames = (9 if stage == "audio" else 3) + order % 4
+    notes = Notes.from_arrays(
+        _GRID.seconds(first - 0.5), _GRID.seconds(first + frames - 0.5), _PLANTED_PITCHES
+    )
+    performance = Performance(notes)
+    balance = np.linspace(1, 0.8, channels, dtype=np.float32)
+    if stage == "features":
+        label = _roll(performance, _FRAMES).astype(np.float32)
+        features = Features(label[..., None] * balance + 0.01, _GRID, lowest_pitch=0)
+        return FeatureExample(features, {"mnpm": label})
+    time = np.arange(_FRAMES * _GRID.hop) / _GRID.rate
+    samples = np.zeros(len(time), np.float32)
+    for note in notes:
+        held = slice(*np.searchsorted(time, (note.onset, note.release)))
+        samples[held] += 0.2 * np.sin(2 * np.pi * _hertz(note.pitch) * time[held])
+    return AudioExample(Audio(samples[:, None] * balance, _GRID.rate), performance)
+
+
+def _hertz(pitch: Any) -> Any:
+    return 440 * 2 ** ((pitch - 69) / 12)
+
+
+def _roll(performance: Performance, frames: int) -> Array:
+    """`[frames, 128]`: true where a note sounds."""
+    time = _GRID.seconds(np.arange(frames))
+    roll = np.zeros((frames, PITCHES), bool)
+    for note, end in zip(performance.notes, performance.sound_ends(), strict=True):
+        _require(0 <= note.pitch < PITCHES, f"{note.pitch} is not a MIDI pitch.")
+        roll[:, note.pitch] |= (note.onset <= time) & (time < end) & (note.velocity > 0)
+    return roll
+
+
+def _tones(samples: Array) -> Array:
+    """`[frames, 128]`: the magnitude at each pitch that is stronger than its neighbours."""
+    windows = sliding_window_view(np.pad(samples, ((_WINDOW // 2,) * 2, (0, 0))), _WINDOW, axis=0)
+    spectra = np.fft.rfft(windows[: -1 : _GRID.hop] * np.hanning(_WINDOW).astype(np.float32), 2 * _WINDOW)
+    edges = np.ceil(_hertz(np.arange(PITCHES) - 0.5) * 2 * _WINDOW / _GRID.rate).clip(max=_WINDOW)
+    pooled = np.maximum.reduceat(np.abs(spectra).max(axis=1), edges.astype(int), axis=1)
+    return np.where(_on_ridge(pooled), pooled, 0)
+
+
+def _on_ridge(strength: Array) -> Array:
+    return np.asarray(strength >= np.maximum(np.roll(strength, 1, axis=1), np.roll(strength, -1, axis=1)))
+
+
+def _widened(cells: Array, earlier: int, later: int) -> Array:
+    """Also true for so many frames before and after each true cell."""
+    padded = np.pad(cells, ((later, earlier), (0, 0)))
+    return np.asarray(sliding_window_view(padded, earlier + later + 1, axis=0).any(axis=-1))
+
+
+def _check_in_step(example: _Example, tolerance: float) -> None:
+    if isinstance(example, AudioExample):
+        strength = _tones(example.audio.samples)
+        labelled = _roll(example.performance, len(strength))
+        # A tone's edges are blurred by the window, and a room makes it ring on.
+        allowed = _widened(labelled, 1, 4)
+    else:
+        strength = example.features.values.max(axis=-1)
+        labelled, allowed = example.labels["mnpm"] > 0.5, example.labels["mnpm"] > 0.1
+    strength = strength - np.median(strength)
+    # Each pitch is held against its own peak, as a filter may have changed its level.
+    peak = strength.max(axis=0).clip(min=1e-6)
+    present = (strength > 0.2 * peak) & (peak > 0.02 * peak.max())
+    loud = (strength > 0.75 * peak) & (peak > 0.4 * peak.max()) & _on_ridge(strength)
+    for stray, cells, fault in (
+        (labelled & ~present, labelled, "labelled notes have no sound"),
+        (loud & ~allowed, loud, "sound has no label"),
+    ):
+        share = stray.sum() / max(cells.sum(), 1)
+        _require(
+            share <= tolerance,
+            f"the labels are out of step: {share:.0%} of the {fault}."
+            " Move them with the data, or declare `keeps_labels = True`.",
+        )
