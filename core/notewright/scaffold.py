@@ -99,9 +99,9 @@ they stay in step. Notewright's `docs/plugins.md` has the rest.
 def new_plugin(folder: str | PathLike[str]) -> str:
     """Fills a new or empty folder with a package, and returns the name of the augmenter in it."""
     path = Path(folder).expanduser().resolve()
+    name = _name_after(path)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise OutputError(f"{folder}: exists and is not an empty folder. Choose a new name.")
-    name = _name_after(path)
     # The prefix keeps a folder called `random` or `class` from shadowing a module or being a keyword.
     module = "notewright_" + name.removeprefix("notewright_")
     if name == "notewright" or module == "notewright_plugins" or name in Registry().components("augmenter"):
