@@ -46,3 +46,11 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(name, valid, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(valid)}." if valid else "There are none to choose from."
+
+
+def unexpected(error: Exception) -> NotewrightError:
+    """An error that nobody foresaw, as one that can be shown to a user."""
+    cause = "out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
+    wrapped = NotewrightError(f"failed unexpectedly ({cause}). Add --debug to see where.")
+    wrapped.__cause__ = error
+    return wrapped

@@ -3,8 +3,9 @@
 import os
 from collections import abc
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from types import UnionType
+from types import GenericAlias, UnionType
 from typing import Annotated, Any, NamedTuple, TypeAlias, Union, get_args, get_origin
 
 from annotated_types import Predicate
@@ -62,9 +63,11 @@ def validate(
             continue
         value = given.get(name, option.default)
         # The tuple lets the settings reach an option that is itself a dataclass.
-        adapter: TypeAdapter[Any] = TypeAdapter(tuple[_refined(option.annotation)], config=_CONFIG)  # type: ignore[misc]
+        wrapped: Any = GenericAlias(tuple, _refined(option.annotation))
         try:
-            (values[name],) = adapter.validate_python((value,), context=(name, folder))
+            (values[name],) = TypeAdapter(wrapped, config=_CONFIG).validate_python(
+                (value,), context=partial(folder, name)
+            )
         except ValidationError as error:
             if not option.required and plain(value) == plain(option.default):
                 values[name] = option.default
@@ -111,8 +114,8 @@ def _refined(annotation: Any) -> Any:
 def _path(value: Any, info: ValidationInfo) -> Path:
     if isinstance(value, bool) or not isinstance(value, str | int | os.PathLike) or value == "":
         raise ValueError(f"should be a path, not {_quoted(value)}.")
-    name, folder = info.context or ()
-    return existing_path(str(value), folder(name, str(value)))
+    folder_of: Any = info.context
+    return existing_path(str(value), folder_of(str(value)))
 
 
 def _number(value: Any) -> Any:

@@ -211,7 +211,7 @@ class Builder:
                 self.refuse(keys, str(error))
 
     def _resolve(self, head: Mapping[str, Any], tests: Collection[str]) -> dict[str, Any]:
-        sections = {keys[0]: values for keys, values in self._resolved.items() if len(keys) == 1}
+        sections = {str(keys[0]): values for keys, values in self._resolved.items() if len(keys) == 1}
         stages = {
             stage: [values for keys, values in self._resolved.items() if keys[:2] == ("augment", stage)]
             for stage in get_args(Stage)

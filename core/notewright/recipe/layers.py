@@ -24,7 +24,7 @@ def shipped_recipes() -> dict[str, Path]:
 
 
 def find_recipe(name: str, folder: Path, but: Sequence[Path] = ()) -> Path:
-    """The file that `name` means from `folder`, or else a shipped recipe; one of `but` only as a last resort."""
+    """The file that `name` means from `folder`, or else a shipped recipe. Those in `but` come last."""
     shipped = shipped_recipes()
     try:
         path = folder / Path(name).expanduser()

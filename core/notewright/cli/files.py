@@ -1,0 +1,168 @@
+"""The commands that turn files into other files: `transcribe` and `convert`."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from notewright.cli import arguments as shared
+from notewright.cli.terminal import one_line, show, show_error
+from notewright.cluster import spread
+from notewright.destinations import Destination, Plan, Task, plan
+from notewright.errors import NotewrightError, UsageError
+from notewright.io.folders import find_midi_files, find_recordings
+from notewright.jobs import Conversion, Job, Outcome, Transcription
+from notewright.output import Formats
+from notewright.registry import Registry
+
+_DEFAULT_MODEL = "piano"
+# Enough to decode one file and write another while the network runs on a third.
+_FILES_IN_FLIGHT = 3
+_log = logging.getLogger(__name__)
+
+
+def transcribe(
+    audio: Annotated[list[str], typer.Argument(metavar="AUDIO", help="Recordings, or folders of them.")],
+    output: shared.Output = None,
+    formats: shared.Format = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME_OR_DIR", help="A pretrained model, or the folder of a run.")
+    ] = _DEFAULT_MODEL,
+    force: shared.Force = False,
+    start: Annotated[str, typer.Option(metavar="TIME", help="Where to begin, as 90 or 1:30.")] = "0",
+    end: Annotated[str | None, typer.Option(metavar="TIME", help="Where to stop.")] = None,
+    sensitivity: Annotated[
+        float, typer.Option(metavar="0..1", help="Higher misses fewer notes; lower gives fewer false ones.")
+    ] = 0.5,
+    tuning: Annotated[
+        float | None, typer.Option(metavar="CENTS", help="The distance from A440, in place of the estimate.")
+    ] = None,
+    tempo: shared.Tempo = None,
+    meter: shared.Meter = None,
+    key: shared.KeyName = None,
+    grid: shared.BarGrid = None,
+    quantise: shared.Quantise = False,
+    hands: shared.Hands = False,
+    sustain: shared.Sustain = False,
+    settings: shared.WriterOptions = None,
+    cluster: shared.Cluster = None,
+) -> None:
+    """Turn piano recordings into MIDI, scores and other formats."""
+    begin, stop = (
+        shared.parse_time("--start", start),
+        None if end is None else shared.parse_time("--end", end),
+    )
+    if stop is not None and stop <= begin:
+        raise UsageError(f"--end {end}: is not after the start, {start}. Give a later end.")
+    if not 0 <= sensitivity <= 1:
+        raise UsageError(f"--sensitivity {sensitivity:g}: is out of range. Give a number from 0 to 1.")
+    if not math.isfinite(tuning or 0):
+        raise UsageError(f"--tuning {tuning}: is no number of cents. Give one such as -30.")
+    options = _options(tempo, meter, key, grid, quantise, hands, sustain, settings)
+    registry = Registry()
+    destination = _destination(output, formats, registry)
+    # A MIDI file has no use for a tempo or a meter without its grid.
+    defaults = {"grid": True} if options.keys() & {"tempo", "meter"} else {}
+    writers = Formats(destination.formats, options, registry, defaults)
+    work = _plan(audio, find_recordings, destination, writers, force)
+    if cluster and model not in registry.components("pretrained"):
+        model = str(Path(model).expanduser().absolute())
+    threads = 1 if cluster else None
+    job = Transcription(writers, force, registry, model, sensitivity, tuning, begin, stop, threads)
+    if work.tasks:
+        job.transcriber()  # A wrong model is one error, not one for each file.
+    _carry_out(job, work, cluster, _FILES_IN_FLIGHT)
+
+
+def convert(
+    midi: Annotated[list[str], typer.Argument(metavar="MIDI", help="MIDI files, or folders of them.")],
+    output: shared.Output = None,
+    formats: shared.Format = None,
+    force: shared.Force = False,
+    tempo: shared.Tempo = None,
+    meter: shared.Meter = None,
+    key: shared.KeyName = None,
+    grid: shared.BarGrid = None,
+    quantise: shared.Quantise = False,
+    hands: shared.Hands = False,
+    sustain: shared.Sustain = False,
+    settings: shared.WriterOptions = None,
+) -> None:
+    """Turn MIDI performances into scores and other formats."""
+    if output is None and not formats:
+        raise UsageError("Say what to write: -o FILE, or --format NAMES.")
+    options = _options(tempo, meter, key, grid, quantise, hands, sustain, settings)
+    registry = Registry()
+    destination = _destination(output, formats, registry)
+    writers = Formats(destination.formats, options, registry, {"grid": True})
+    _carry_out(Conversion(writers, force), _plan(midi, find_midi_files, destination, writers, force))
+
+
+def _options(
+    tempo: float | None,
+    meter: str | None,
+    key: str | None,
+    grid: bool | None,
+    quantise: bool,
+    hands: bool,
+    sustain: bool,
+    settings: Sequence[str] | None,
+) -> Mapping[str, Any]:
+    """Those that the user gave, under the names that writers and analysers have for them."""
+    flags = {"quantise": quantise, "split_hands": hands, "sustain": sustain}
+    values = {"tempo": tempo, "meter": meter, "key": key, "grid": grid}
+    options = {name: value for name, value in values.items() if value is not None}
+    options |= {name: True for name, given in flags.items() if given}
+    if settings:
+        from notewright.recipe.layers import read_assignment
+
+        options |= {name: node.unwrapped() for name, node in map(read_assignment, settings)}
+    return options
+
+
+def _destination(output: str | None, formats: Sequence[str] | None, registry: Registry) -> Destination:
+    return Destination.parse(output, " ".join(formats or ()).replace(",", " ").split(), registry)
+
+
+def _plan(
+    inputs: Sequence[str],
+    find: Callable[[Path], list[Path]],
+    where: Destination,
+    writers: Formats,
+    force: bool,
+) -> Plan:
+    if "" in inputs:
+        raise UsageError("An input's name is empty. Name a file or a folder.")
+    work = plan([shared.parse_path(name) for name in inputs], find, where, writers, force)
+    for path in work.skipped:
+        _log.info("%s: exists, and is skipped. Add --force to replace it.", path)
+    for error in work.errors:
+        show_error(error)
+    return work
+
+
+def _carry_out(job: Job, work: Plan, cluster: str | None = None, threads: int = 1) -> None:
+    failures = len(work.errors)
+    tasks = [task.absolute() for task in work.tasks] if cluster else work.tasks
+    with closing(spread(job, tasks, cluster, threads=threads)) as results:
+        for done, (task, (sent, result)) in enumerate(zip(work.tasks, results, strict=True), 1):
+            if isinstance(result, NotewrightError):
+                failures += 1
+                show_error(result, about=sent.source)
+            else:
+                _announce(task, result, f"[{done}/{len(tasks)}] " if len(tasks) > 1 else "")
+    if failures:
+        raise typer.Exit(1)
+
+
+def _announce(task: Task, outcome: Outcome, counter: str) -> None:
+    found = {0: "no notes were found", 1: "1 note"}.get(outcome.notes, f"{outcome.notes:,} notes")
+    if cents := round(outcome.tuning_cents or 0):
+        found += f"; the tuning, {abs(cents)} cents {'flat' if cents < 0 else 'sharp'}, was corrected"
+    _log.info("%s%s: %s.", counter, task.source, found)
+    for path in task.targets.values():
+        show(one_line(path))
