@@ -1,0 +1,30 @@
+"""What one track of a MIDI file says about a piano, in ticks."""
+
+from dataclasses import dataclass
+
+from notewright.arrays import Array
+
+DRUM_CHANNEL = 9
+SUSTAIN, RESET_CONTROLLERS = 64, 121
+ALL_NOTES_OFF = (120, 123)
+
+
+class MalformedError(Exception):
+    """The content is not valid MIDI. The message completes the sentence "It is not a valid MIDI file: ..."."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Integer tables, without the drum channel. A note-off is paired with the oldest note-on that waits for it.
+
+    notes: `[n, 5]` of down, up, pitch, velocity, and a number that tells the channels apart.
+    controls: `[n, 3]` of tick, controller and value.
+    tempos: `[n, 2]` of tick and microseconds for a quarter note.
+    time_signatures: `[n, 3]` of tick, numerator and denominator.
+    """
+
+    notes: Array
+    controls: Array
+    tempos: Array
+    time_signatures: Array
+    end: int
