@@ -75,9 +75,11 @@ def notewright_analysers() -> Factories:
 
 @hookimpl
 def notewright_writers() -> Factories:
+    from notewright_plugins.writers.html import HtmlWriter
     from notewright_plugins.writers.midi import MidiWriter
+    from notewright_plugins.writers.png import PngWriter
 
-    return {"mid": MidiWriter}
+    return {"mid": MidiWriter, "html": HtmlWriter, "png": PngWriter}
 
 
 @hookimpl

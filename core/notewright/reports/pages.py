@@ -1,4 +1,4 @@
-"""Self-contained HTML from the templates beside this module. Every value is escaped."""
+"""Self-contained HTML from Jinja templates. Every value is escaped."""
 
 from base64 import b64encode
 from functools import cache
@@ -19,14 +19,15 @@ def data_url(content: bytes, media_type: str = "image/png") -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values, score_titles=SCORE_TITLES)
+def render(template: str, package: str = "notewright.reports", **values: Any) -> str:
+    """Fills in a file from the `templates` folder of a package."""
+    return _environment(package).get_template(template).render(values, score_titles=SCORE_TITLES)
 
 
 @cache
-def _environment() -> Environment:
+def _environment(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
