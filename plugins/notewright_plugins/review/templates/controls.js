@@ -96,8 +96,6 @@ const buttons = {
 for (const [id, action] of Object.entries(buttons)) element(id)?.addEventListener("click", action);
 element("sound")?.addEventListener("change", (event) => player.listenTo(event.target.value));
 if (piece.segments.length) player.listenTo("recording");
-// A control that kept the focus after a click would take the space bar and the arrows for itself.
-addEventListener("click", (event) => event.detail && setTimeout(() => document.activeElement.blur()));
 
 const keys = {
   " ": togglePlay,
@@ -111,9 +109,13 @@ const keys = {
   arrowright: () => goTo(player.position + ARROW_SECONDS),
   home: () => goTo(0),
 };
+// A control takes the space bar and the arrows only if Tab led to it, not because it was once clicked.
+let tabbed = false;
+addEventListener("pointerdown", () => (tabbed = false));
 addEventListener("keydown", (event) => {
+  tabbed ||= event.key === "Tab";
   const action = keys[event.key.toLowerCase()];
-  const forControl = event.target.matches(":is(button, input):focus-visible") && /^( |Arrow)/.test(event.key);
+  const forControl = tabbed && event.target.matches("button, input") && /^( |Arrow)/.test(event.key);
   if (!action || forControl || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action(event);

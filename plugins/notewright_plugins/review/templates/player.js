@@ -133,7 +133,7 @@ class Player {
     const envelope = new GainNode(audio, { gain: 0 });
     tone.frequency.automationRate = "k-rate";
     tone.frequency.setTargetAtTime(cutoff(1.5 * frequency + 200), begin, decay / 2);
-    envelope.gain.setTargetAtTime(0.3 * touch ** 1.7 * Math.exp(-age / decay), begin, 0.002);
+    envelope.gain.setTargetAtTime(0.18 * touch ** 1.7 * Math.exp(-age / decay), begin, 0.002);
     envelope.gain.setTargetAtTime(0, begin + Math.min(0.01, length), decay);
     envelope.gain.setTargetAtTime(0, begin + length, DAMPING_SECONDS);
     source.start(begin);
