@@ -77,9 +77,19 @@ def notewright_analysers() -> Factories:
 def notewright_writers() -> Factories:
     from notewright_plugins.writers.html import HtmlWriter
     from notewright_plugins.writers.midi import MidiWriter
+    from notewright_plugins.writers.musicxml import MusicXmlWriter
+    from notewright_plugins.writers.pdf import PdfWriter
     from notewright_plugins.writers.png import PngWriter
+    from notewright_plugins.writers.svg import SvgWriter
 
-    return {"mid": MidiWriter, "html": HtmlWriter, "png": PngWriter}
+    return {
+        "mid": MidiWriter,
+        "musicxml": MusicXmlWriter,
+        "svg": SvgWriter,
+        "pdf": PdfWriter,
+        "html": HtmlWriter,
+        "png": PngWriter,
+    }
 
 
 @hookimpl

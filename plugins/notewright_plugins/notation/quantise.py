@@ -10,7 +10,7 @@ from notewright import Note, Notes, Performance
 from notewright.arrays import Array
 from notewright.performance import LEFT_HAND, RIGHT_HAND
 from notewright_plugins.notation.rhythm import Stroke, read_rhythm
-from notewright_plugins.notation.timeline import SHORTEST, Timeline
+from notewright_plugins.notation.timeline import SHORTEST, Timeline, is_plain
 
 _MIDDLE_C = 60
 _TOGETHER_SECONDS = 0.03
@@ -142,7 +142,7 @@ def _releases(performance: Performance, placement: Placement, lines: Array) -> A
     """The tick nearest to each release, after its onset: one of `lines`, or a quarter of a beat between them."""
     timeline = placement.timeline
     step = timeline.beat // (6 if timeline.metre.compound else 4)
-    tuplet_beats = lines[lines % SHORTEST != 0] // timeline.beat
+    tuplet_beats = lines[~is_plain(lines)] // timeline.beat
     plain = np.arange(0, lines[-1], step)
     grid = np.union1d(lines, plain[~np.isin(plain // timeline.beat, tuplet_beats)])
     middles = (grid[1:] + grid[:-1]) / 2

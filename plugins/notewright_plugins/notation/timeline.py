@@ -73,3 +73,8 @@ def _usable(beats: Array) -> Array:
     """At least one beat, and none on the heels of another."""
     rising = np.sort(np.asarray(beats, float)) if len(beats) else np.zeros(1)
     return rising[np.diff(rising, prepend=-np.inf) >= _SHORTEST_BEAT_SECONDS]
+
+
+def is_plain(ticks: Any) -> Any:
+    """Whether note values without tuplets can add up to this."""
+    return ticks % (SHORTEST // 2) == 0

@@ -1,0 +1,107 @@
+"""MusicXML drawn by Verovio, as SVG or, with Typst to bind the pages, as PDF."""
+
+import base64
+import io
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, TypeAlias
+from xml.etree import ElementTree
+
+from notewright.errors import OutputError
+
+Paper: TypeAlias = Literal["a4", "letter"]
+
+_PAPER_MM = {"a4": (210, 297), "letter": (216, 279)}
+_MARGIN_MM = 14
+_UNITS_PER_MM = 10.6
+"""Verovio's staff is 72 units high, so this makes it 6.8 mm, as in printed piano music."""
+_FONT = "Leipzig"
+_SVG = "http://www.w3.org/2000/svg"
+
+
+def engrave_svg(musicxml: bytes) -> bytes:
+    """One picture with all the systems below one another."""
+    whole = ElementTree.Element(f"{{{_SVG}}}svg")
+    ElementTree.SubElement(whole, f"{{{_SVG}}}rect", width="100%", height="100%", fill="white")
+    glyphs = ElementTree.SubElement(whole, f"{{{_SVG}}}defs")
+    shared = {}
+    width = height = 0.0
+    for drawing in _pages(musicxml, "a4", adjustPageHeight=True, justifyVertically=False):
+        page = ElementTree.fromstring(drawing)
+        width, page_height = map(float, page.attrib["viewBox"].split()[2:])
+        whole.set("id", page.attrib["id"])
+        for element in page:
+            if element.tag == f"{{{_SVG}}}svg":
+                element.attrib.update(y=f"{height:g}", width=f"{width:g}", height=f"{page_height:g}")
+                whole.append(element)
+            elif element.tag == f"{{{_SVG}}}defs":
+                shared |= {glyph.get("id"): glyph for glyph in element}
+            else:
+                shared[element.text] = element
+        height += page_height
+    glyphs.extend(shared.values())
+    whole.attrib.update(viewBox=f"0 0 {width:g} {height:g}", width=f"{width / 2:g}", height=f"{height / 2:g}")
+    ElementTree.register_namespace("", _SVG)
+    ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
+    return bytes(ElementTree.tostring(whole, encoding="utf-8", xml_declaration=True))
+
+
+def engrave_pdf(musicxml: bytes, paper: Paper) -> bytes:
+    import typst
+
+    width, height = _PAPER_MM[paper]
+    source = [f"#set page(width: {width}mm, height: {height}mm, margin: 0mm)"]
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        _save_music_font(folder / "music.ttf")
+        for number, page in enumerate(_pages(musicxml, paper, smuflTextFont="none")):
+            page = page.replace('font-family="Times, serif"', 'font-family="Libertinus Serif"')
+            (folder / f"{number}.svg").write_text(page, encoding="utf-8")
+            source.append(f'#page(image("{number}.svg", width: 100%, height: 100%))')
+        return typst.compile("\n".join(source).encode(), root=folder, font_paths=[folder], pdf_tags=False)  # type: ignore
+
+
+def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
+    import verovio
+
+    verovio.enableLog(verovio.LOG_OFF)
+    # The default path of the fonts holds only in the thread that imported Verovio.
+    toolkit = verovio.toolkit(False)
+    toolkit.setResourcePath(str(files("verovio") / "data"))
+    width, height = (round(mm * _UNITS_PER_MM) for mm in _PAPER_MM[paper])
+    margins = {
+        f"pageMargin{side}": round(_MARGIN_MM * _UNITS_PER_MM) for side in ("Top", "Bottom", "Left", "Right")
+    }
+    toolkit.setOptions(
+        {
+            "inputFrom": "musicxml",
+            "font": _FONT,
+            "pageWidth": width,
+            "pageHeight": height,
+            "footer": "none",
+            "justifyVertically": True,
+            "spacingSystem": 6,
+            "svgViewBox": True,
+            "svgFormatRaw": True,
+            "xmlIdSeed": 1,
+        }
+        | margins
+        | options
+    )
+    if not toolkit.loadData(musicxml.decode()):
+        raise OutputError(
+            "Verovio cannot engrave this score. Write MusicXML, and open that in a score editor."
+        )
+    for number in range(toolkit.getPageCount()):
+        yield toolkit.renderToSVG(number + 1)
+
+
+def _save_music_font(path: Path) -> None:
+    """The note in a tempo mark is text. Verovio has its font as a web font only, which Typst does not read."""
+    from fontTools.ttLib import woff2
+
+    css = (files("verovio") / "data" / f"{_FONT}.css").read_text(encoding="utf-8")
+    woff2.decompress(io.BytesIO(base64.b64decode(re.findall(r"base64,([^)]+)", css)[0])), str(path))

@@ -1,0 +1,176 @@
+"""How long each note of one hand is written, and in which of the staff's two voices."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+import numpy as np
+
+from notewright import Performance
+from notewright_plugins.notation.quantise import Placement
+from notewright_plugins.notation.timeline import QUARTER, is_plain
+
+UPPER, LOWER = 0, 1
+
+_REST_COST = 0.7
+_SECOND_VOICE_COST = 0.9
+_LEGATO_OVERLAP_SECONDS = 0.14
+_LONGEST_HOLD_CHORDS = 48
+_STACCATO_SHARE, _STACCATO_SECONDS = 0.4, 0.15
+_ROLLED_SECONDS = 0.09
+
+
+@dataclass(frozen=True)
+class Chord:
+    """Notes that share a stem from tick `start` to `stop`: indices into the performance's, lowest first."""
+
+    start: int
+    stop: int
+    notes: tuple[int, ...]
+    graces: tuple[tuple[int, ...], ...] = ()
+    staccato: bool = False
+    rolled: bool = False
+
+
+def find_voices(performance: Performance, placement: Placement, hand: int) -> tuple[list[Chord], list[Chord]]:
+    """The upper and the lower voice.
+
+    A chord lasts until the next one unless a clear silence follows it. Only a note that is held above or below
+    the notes after it is written longer, in a voice of its own.
+    """
+    return _Hand(performance, placement, hand).voices()
+
+
+class _Hand:
+    def __init__(self, performance: Performance, placement: Placement, hand: int) -> None:
+        self.timeline = timeline = placement.timeline
+        self.notes = list(performance.notes)
+        sound_ends = performance.sound_ends()
+        self.sounding_seconds = (sound_ends - performance.notes.onset).tolist()
+        played = timeline.to_ticks(performance.notes.onset)
+        self.held = np.maximum(timeline.to_ticks(performance.notes.release) - played, 1).tolist()
+        self.sounding = np.maximum(timeline.to_ticks(sound_ends) - played, 1).tolist()
+
+        at_tick: dict[int, dict[int, list[int]]] = {}
+        mine = np.flatnonzero(placement.hands == hand)
+        for index in mine[np.lexsort((performance.notes.pitch[mine], placement.ticks[mine]))].tolist():
+            ranks = at_tick.setdefault(int(placement.ticks[index]), {})
+            ranks.setdefault(int(placement.grace[index]), []).append(index)
+        self.tuplet_beats = {tick // timeline.beat for tick in at_tick if not is_plain(tick)}
+        self.chords = []
+        for (tick, ranks), following in zip(
+            at_tick.items(), [*at_tick, timeline.barlines[-1]][1:], strict=True
+        ):
+            *graces, notes = (tuple(ranks[rank]) for rank in sorted(ranks, reverse=True))
+            self.chords.append(Chord(tick, self._stop(tick, following, notes), notes, tuple(graces)))
+
+    def voices(self) -> tuple[list[Chord], list[Chord]]:
+        voices: tuple[list[Chord], list[Chord]] = ([], [])
+        moving, last_bar = UPPER, 0
+        for number, chord in enumerate(self.chords):
+            following = self.chords[number + 1 : number + 1 + _LONGEST_HOLD_CHORDS]
+            stops = [voice[-1].stop if voice else 0 for voice in voices]
+            bar = bisect_right(self.timeline.barlines, chord.start)
+            if bar != last_bar and stops[LOWER] <= self.timeline.barlines[bar - 1]:
+                moving = UPPER
+            last_bar = bar
+            free = [voice for voice in (UPPER, LOWER) if stops[voice] <= chord.start]
+            if len(free) == 1:
+                moving = free[0]
+            holds = [
+                (voice, hold)
+                for voice in free
+                if following
+                and stops[1 - voice] <= following[0].start
+                and (hold := self._hold(chord, following, voice))
+                and (len(free) == 2 or hold.notes == chord.notes)
+            ]
+            if not holds:
+                voices[moving].append(self._articulated(chord))
+                continue
+            voice, hold = max(holds, key=lambda way: way[1].stop)
+            moving = 1 - voice
+            if others := tuple(index for index in chord.notes if index not in hold.notes):
+                voices[moving].append(
+                    replace(chord, notes=others, graces=chord.graces if voice == LOWER else ())
+                )
+                hold = replace(hold, graces=chord.graces if voice == UPPER else ())
+            voices[voice].append(hold)
+        return voices
+
+    def _stop(self, start: int, following: int, notes: Sequence[int]) -> int:
+        """Where a chord ends, at the latest at the `following` one. The pedal may lengthen it, but need not."""
+        held, sounding = max(self.held[i] for i in notes), max(self.sounding[i] for i in notes)
+
+        def cost(stop: int) -> float:
+            length = stop - start
+            misfit = 1.5 * max(0.0, math.log(length / (1.3 * sounding))) + 2.5 * max(
+                0.0, math.log(held / length)
+            )
+            misfit += 0.2 * max(0.0, math.log(length / held))
+            rest = 0.0 if stop == following else _REST_COST + 0.5 * bool(stop % self.timeline.beat)
+            return misfit + rest + self._tie_cost(start, stop)
+
+        latest = min(following, start + round(sounding) + 2 * self.timeline.beat)
+        return min([following, *self._resting_points(start, latest)], key=cost)
+
+    def _resting_points(self, start: int, stop: int) -> Iterator[int]:
+        beat = self.timeline.beat
+        step = beat // (3 if self.timeline.metre.compound else 2)
+        for tick in range((start // step + 1) * step, stop, step):
+            if tick % beat == 0 or tick // beat not in self.tuplet_beats:
+                yield tick
+
+    def _tie_cost(self, start: int, stop: int) -> float:
+        beat, barlines = self.timeline.beat, self.timeline.barlines
+        crosses_bar = barlines[bisect_right(barlines, start)] < stop
+        crosses_beat = start // beat < (stop - 1) // beat
+        ragged = sum(0.0 if t % beat == 0 else 0.3 if t % (beat // 2) == 0 else 0.7 for t in (start, stop))
+        return 0.7 * crosses_bar + ragged * crosses_beat
+
+    def _hold(self, chord: Chord, following: Sequence[Chord], voice: int) -> Chord | None:
+        """The chord's top or bottom notes with a longer value, if they were held through what follows."""
+        sign = 1 if voice == UPPER else -1
+        outside_in = chord.notes[::-sign]
+
+        def clears(index: int, later: Chord) -> bool:
+            pitches = [self.notes[i].pitch for group in (later.notes, *later.graces) for i in group]
+            overlap = self.notes[index].release - self.notes[later.notes[0]].onset
+            return overlap > _LEGATO_OVERLAP_SECONDS and all(
+                sign * self.notes[index].pitch > sign * pitch for pitch in pitches
+            )
+
+        def cost(stop: int) -> float:
+            length = stop - chord.start
+            misfit = 2 * abs(math.log(length / (1.05 * self.held[outside_in[0]])))
+            if stop == chord.stop:
+                return misfit
+            lopsided = 0.5 * bool(stop % min(length, self.timeline.beat))
+            return misfit + _SECOND_VOICE_COST + lopsided + self._tie_cost(chord.start, stop)
+
+        covered = list(takewhile(lambda later: clears(outside_in[0], later), following))
+        stop = min([chord.stop, *(later.stop for later in covered)], key=cost)
+        if stop == chord.stop:
+            return None
+        under = [later for later in covered if later.start < stop]
+
+        def stays(index: int) -> bool:
+            return self.held[index] > 0.7 * (stop - chord.start) and all(
+                clears(index, c) for c in under[:-1] or under
+            )
+
+        notes = (outside_in[0], *takewhile(stays, outside_in[1:]))
+        return replace(chord, stop=stop, notes=notes[::-sign])
+
+    def _articulated(self, chord: Chord) -> Chord:
+        length = chord.stop - chord.start
+        staccato = QUARTER // 2 <= length <= QUARTER and all(
+            self.sounding[index] < _STACCATO_SHARE * length
+            and self.sounding_seconds[index] < _STACCATO_SECONDS
+            for index in chord.notes
+        )
+        onsets = [self.notes[index].onset for index in chord.notes]
+        rolled = len(onsets) > 2 and onsets == sorted(onsets) and onsets[-1] - onsets[0] > _ROLLED_SECONDS
+        return replace(chord, staccato=staccato, rolled=rolled)

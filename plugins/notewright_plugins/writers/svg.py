@@ -1,0 +1,23 @@
+"""Sheet music for a screen."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from notewright import Performance
+from notewright_plugins.notation.engraving import engrave_svg
+from notewright_plugins.writers.musicxml import MusicXmlWriter
+
+
+@dataclass(frozen=True)
+class SvgWriter(MusicXmlWriter):
+    """An engraved score, whole, as one tall SVG picture.
+
+    title: the heading; by default the name of the input.
+    pedal_marks: show the sustain pedal.
+    """
+
+    suffixes: ClassVar[tuple[str, ...]] = (".svg",)
+    libraries: ClassVar[tuple[str, ...]] = (*MusicXmlWriter.libraries, "verovio")
+
+    def __call__(self, performance: Performance) -> bytes:
+        return engrave_svg(super().__call__(performance))
