@@ -30,7 +30,10 @@ def save(
         raise UsageError(f"{path}: its suffix names no format. {hint}")
     if performance.source.audio and file_identity(path) in {file_identity(performance.source.audio)} - {None}:
         raise OutputError(f"{path}: is the recording itself, and is never overwritten. Choose another name.")
-    Formats([name], options, registry).write(performance, {name: path}, force)
+    formats = Formats([name], options, registry)
+    kept = not force and os.path.lexists(path)
+    if kept or not formats.write(name, formats.analyse(performance), path, force):
+        raise OutputError(f"{path}: exists already. Choose another name, or pass force=True.")
     return path
 
 
@@ -83,27 +86,19 @@ class Formats:
             raise UsageError("\n".join(_unused(name, self.writers, known, registry) for name in unused))
         self.analysers: list[Analyser] = [_create(one, values) for one in analysers]
 
-    def write(self, performance: Performance, targets: Mapping[str, Path], force: bool = False) -> None:
-        """Analyses once, then writes each named format to its path, whole or not at all.
-
-        A format that fails does not cost the others: its error is raised when they are written.
-        """
+    def analyse(self, performance: Performance) -> Performance:
+        """Runs each analyser once, so that all the formats show the same findings."""
         for analyser in self.analysers:
             performance = analyser(performance)
-        errors = []
-        for name, path in targets.items():
-            try:
-                _write_new(path, self.writers[name](performance), force)
-            except NotewrightError as error:
-                errors.append(error)
-        if errors:
-            raise errors[0]
+        return performance
 
-
-def _write_new(path: Path, content: bytes, force: bool) -> None:
-    if not force and os.path.lexists(path):
-        raise OutputError(f"{path}: exists already. Choose another name, or force it to be replaced.")
-    write_atomically(path, content)
+    def write(self, name: str, analysed: Performance, path: Path, force: bool = False) -> bool:
+        """Writes one format, whole or not at all. False if the file exists, and is kept."""
+        content = self.writers[name](analysed)
+        if not force and os.path.lexists(path):
+            return False
+        write_atomically(path, content)
+        return True
 
 
 def _create(component: Component, values: Mapping[str, Any]) -> Any:

@@ -13,7 +13,7 @@ from notewright.cli import arguments as shared
 from notewright.cli.terminal import one_line, show, show_error
 from notewright.cluster import spread
 from notewright.destinations import Destination, Plan, Task, plan
-from notewright.errors import NotewrightError, UsageError
+from notewright.errors import UsageError
 from notewright.io.folders import find_midi_files, find_recordings
 from notewright.jobs import Conversion, Job, Outcome, Transcription
 from notewright.output import Formats
@@ -22,6 +22,7 @@ from notewright.registry import Registry
 _DEFAULT_MODEL = "piano"
 # Enough to decode one file and write another while the network runs on a third.
 _FILES_IN_FLIGHT = 3
+_SKIPPED = "%s: exists, and is skipped. Add --force to replace it."
 _log = logging.getLogger(__name__)
 
 
@@ -139,7 +140,7 @@ def _plan(
         raise UsageError("An input's name is empty. Name a file or a folder.")
     work = plan([shared.parse_path(name) for name in inputs], find, where, writers, force)
     for path in work.skipped:
-        _log.info("%s: exists, and is skipped. Add --force to replace it.", path)
+        _log.info(_SKIPPED, path)
     for error in work.errors:
         show_error(error)
     return work
@@ -149,12 +150,12 @@ def _carry_out(job: Job, work: Plan, cluster: str | None = None, threads: int = 
     failures = len(work.errors)
     tasks = [task.absolute() for task in work.tasks] if cluster else work.tasks
     with closing(spread(job, tasks, cluster, threads=threads)) as results:
-        for done, (task, (sent, result)) in enumerate(zip(work.tasks, results, strict=True), 1):
-            if isinstance(result, NotewrightError):
-                failures += 1
-                show_error(result, about=sent.source)
-            else:
+        for done, (task, result) in enumerate(results, 1):
+            if isinstance(result, Outcome):
                 _announce(task, result, f"[{done}/{len(tasks)}] " if len(tasks) > 1 else "")
+            for error in result.errors if isinstance(result, Outcome) else [result]:
+                failures += 1
+                show_error(error, about=task.source)
     if failures:
         raise typer.Exit(1)
 
@@ -164,5 +165,7 @@ def _announce(task: Task, outcome: Outcome, counter: str) -> None:
     if cents := round(outcome.tuning_cents or 0):
         found += f"; the tuning, {abs(cents)} cents {'flat' if cents < 0 else 'sharp'}, was corrected"
     _log.info("%s%s: %s.", counter, task.source, found)
-    for path in task.targets.values():
+    for path in outcome.skipped:
+        _log.info(_SKIPPED, path)
+    for path in outcome.written:
         show(one_line(path))

@@ -66,7 +66,11 @@ class _Messages(logging.Handler):
                 return
             self.warnings.add(text)
         label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        print(label + text, file=sys.stderr, flush=True)
+        print(
+            label + text.replace("\n", "\n" + label) if not record.exc_info else text,
+            file=sys.stderr,
+            flush=True,
+        )
 
 
 @contextmanager
