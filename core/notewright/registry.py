@@ -140,7 +140,7 @@ class Registry:
     def get(self, kind: Kind, name: str) -> Component:
         components = self.components(kind)
         if name not in components:
-            raise UsageError(f"There is no {kind} '{name}'. {suggest(name, components)}")
+            raise UsageError(f"There is no {kind} '{name}'. {suggest(name.lower(), components)}")
         return components[name]
 
     def create(self, kind: Kind, name: str, /, **options: Any) -> Any:

@@ -62,6 +62,7 @@ def test_set_reaches_into_lists(load):
     first, second = load(text, "augment.audio.0.snr_db=7", "augment.audio.1=hiss").pipeline.audio_steps
     assert (first.augmenter.snr_db, first.augmenter.colour) == ((7, 7), "pink")
     assert second.augmenter.snr_db == (20, 50)
+    assert load(EXTENDS, "augment.audio.0.use=hiss").pipeline.audio_steps[0].name == "hiss"
     assert "no such entry" in mistakes(load, text, "augment.audio.5.snr_db=7")[0]
     assert mistakes(load, text, "seed") == ["--set seed: should be KEY=VALUE."]
 
@@ -170,6 +171,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         (EXTENDS + "train: {learning_rate: .inf}", "mine:2: train.learning_rate: should be a finite"),
         (EXTENDS + "train: fast", "mine:2: train: should be a mapping"),
         (EXTENDS + "model: {}", "mine:2: model: should name its model"),
+        (EXTENDS + "seeds: 3", "mine:2: seeds: should list the seeds"),
+        ("train:\xa0\n  epochs: 1", "mine:1: a no-break space"),
+        (EXTENDS + "model: SMALL", "Did you mean 'small'?"),
         (EXTENDS + "seeds: [1, 1]", "mine:2: seeds: should all differ"),
         (EXTENDS + "variants: {../up: {}}", "mine:2: variants.../up: a name must suit a folder"),
         (EXTENDS + "variants: {a: {}, A: {}}", "by case alone"),

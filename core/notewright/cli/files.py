@@ -1,7 +1,6 @@
 """The commands that turn files into other files: `transcribe` and `convert`."""
 
 import logging
-import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -18,10 +17,10 @@ from notewright.io.folders import find_midi_files, find_recordings
 from notewright.jobs import Conversion, Job, Outcome, Transcription
 from notewright.output import Formats
 from notewright.registry import Registry
+from notewright.workers import cores
 
 _DEFAULT_MODEL = "piano"
-# Enough to decode one file and write another while the network runs on a third.
-_FILES_IN_FLIGHT = 3
+_MOST_FILES_IN_FLIGHT = 16
 _SKIPPED = "%s: exists, and is skipped. Add --force to replace it."
 _log = logging.getLogger(__name__)
 
@@ -59,24 +58,19 @@ def transcribe(
     )
     if stop is not None and stop <= begin:
         raise UsageError(f"--end {end}: is not after the start, {start}. Give a later end.")
-    if not 0 <= sensitivity <= 1:
-        raise UsageError(f"--sensitivity {sensitivity:g}: is out of range. Give a number from 0 to 1.")
-    if not math.isfinite(tuning or 0):
-        raise UsageError(f"--tuning {tuning}: is no number of cents. Give one such as -30.")
     options = _options(tempo, meter, key, grid, quantise, hands, sustain, settings)
     registry = Registry()
     destination = _destination(output, formats, registry)
-    # A MIDI file has no use for a tempo or a meter without its grid.
-    defaults = {"grid": True} if options.keys() & {"tempo", "meter"} else {}
-    writers = Formats(destination.formats, options, registry, defaults)
+    writers = Formats(destination.formats, options, registry)
     work = _plan(audio, find_recordings, destination, writers, force)
     if cluster and model not in registry.components("pretrained"):
         model = str(Path(model).expanduser().absolute())
     threads = 1 if cluster else None
     job = Transcription(writers, force, registry, model, sensitivity, tuning, begin, stop, threads)
     if work.tasks:
-        job.transcriber()  # A wrong model is one error, not one for each file.
-    _carry_out(job, work, cluster, _FILES_IN_FLIGHT)
+        job.transcriber()  # A wrong model or setting is one error, not one for each file.
+    # A short clip is one chunk, so each core needs a file of its own, and one more is being read or written.
+    _carry_out(job, work, cluster, min(cores() + 1, _MOST_FILES_IN_FLIGHT))
 
 
 def convert(

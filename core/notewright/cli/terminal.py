@@ -27,7 +27,9 @@ def one_line(name: object) -> str:
 
 
 def show(result: str) -> None:
-    print(harmless(result), flush=True)
+    # A progress bar diverts standard output to the terminal, which must not rob a pipe of it.
+    stream = getattr(sys.stdout, "rich_proxied_file", sys.stdout)
+    print(harmless(result), file=sys.stdout if stream.isatty() else stream, flush=True)
 
 
 def show_error(error: Exception, about: PathLike[str] | None = None) -> None:

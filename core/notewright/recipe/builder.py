@@ -131,12 +131,12 @@ class Builder:
     def _component(self, kind: Kind, keys: Keys) -> Any:
         node, found = self.node(keys)
         stated = as_section(node).value if found else None
-        if not isinstance(stated, dict) or "use" not in stated:
+        if not (isinstance(stated, dict) and "use" in stated and isinstance(stated["use"].value, str)):
             names = suggest("", self.registry.components(kind))
             self.refuse(keys, f"should name its {kind}, as in '{{use: NAME}}'. {names}")
             return None
         try:
-            component = self.registry.get(kind, str(stated["use"].value))
+            component = self.registry.get(kind, stated["use"].value)
         except UsageError as error:
             self.refuse((*keys, "use"), str(error)[0].lower() + str(error)[1:])
             return None

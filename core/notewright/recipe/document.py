@@ -197,10 +197,15 @@ class _Reader:
 
     def syntax_error(self, error: yaml.MarkedYAMLError) -> RecipeError:
         index = error.problem_mark.line if error.problem_mark else 0
-        line = b"".join(self.content.splitlines()[index : index + 1])
+        line = b"".join(self.content.splitlines()[: index + 1][-1:])
         if b"\t" in line[: len(line) - len(line.lstrip())]:
             return RecipeError(f"{self.at(index)}: a tab indents this line. Use spaces.")
+        if "\xa0".encode() in (
+            before := b"\n".join(self.content.splitlines()[max(index - 1, 0) : index + 1])
+        ):
+            place = self.at(index - before.partition("\xa0".encode())[2].count(b"\n"))
+            return RecipeError(f"{place}: a no-break space makes this line invalid. Type a plain space.")
         begun = error.context_mark.line if error.context_mark else index
         context = f" ({error.context} from line {begun + 1})" if begun != index else ""
-        advice = "Check the indents, brackets and quotes."
+        advice = f"Check the indents, brackets and quotes of {line.decode(errors='replace')[:60]!r}."
         return RecipeError(f"{self.at(index)}: not valid YAML: {error.problem}{context}. {advice}")

@@ -21,6 +21,8 @@ def build(builder: Builder, name: str) -> Recipe | None:
     seeds = builder.values((), [Option("seeds", tuple[Whole, ...] | None, None)]).get("seeds") or ()
     if len(set(seeds)) < len(seeds) or max(seeds, default=0) > MAX_SEED:
         builder.refuse(("seeds",), f"should all differ, and be at most {MAX_SEED}.")
+    if seeds and not builder.node(("seeds",))[0].children:  # One number could be a seed or a count.
+        builder.refuse(("seeds",), "should list the seeds, such as [0, 1, 2].")
     if max(len(variants), 1) * max(len(seeds), 1) > MAX_RUNS:
         builder.refuse(("variants" if variants else "seeds",), f"over {MAX_RUNS} runs. Split the experiment.")
         return None

@@ -43,7 +43,7 @@ def extended(recipe: Node, chain: Sequence[Path] = ()) -> Node:
         raise RecipeError(f"{recipe.place}: a recipe is a mapping of sections, such as 'train: ...'.")
     sections = dict(recipe.value)
     parent = sections.pop("extends", Node(None, recipe.place))
-    base = Node({}, recipe.place)
+    base = Node.of({"augment": {"audio": [], "features": []}}, recipe.place)
     if parent.value is not None:
         if not isinstance(parent.value, str):
             raise RecipeError(f"{parent.place}: extends: should be one path, or one shipped recipe's name.")
