@@ -20,6 +20,7 @@ from notewright.performance import KEYS, LOWEST_KEY, PITCHES
 INK, MUTED, FAINT = "#1c2330", "#667085", "#e4e7ec"
 BLUE, ORANGE, GREEN = "#1f6fd0", "#e0701a", "#1b8a6b"
 BLUES = LinearSegmentedColormap.from_list("blues", ["white", BLUE])
+_MOST_COLUMNS = 400
 _LOWEST_PITCH_BY_COLUMNS = {KEYS: LOWEST_KEY, PITCHES: 0}
 
 
@@ -103,5 +104,8 @@ def feature_limits(features: Features) -> Array:
 def draw_note_matrix(axes: Axes, matrix: Array, grid: Grid) -> None:
     """A `[frames, 88 or 128]` matrix of values from 0 to 1, against seconds and pitch."""
     box = extent(matrix, grid, lowest_pitch(matrix))
-    axes.imshow(matrix.T, BLUES, origin="lower", aspect="auto", extent=box, vmin=0, vmax=1)
+    # Shrinking by averages would wash out a label that lasts one frame.
+    starts = np.linspace(0, len(matrix), min(len(matrix), _MOST_COLUMNS), endpoint=False, dtype=int)
+    peaks = np.maximum.reduceat(matrix, starts).T
+    axes.imshow(peaks, BLUES, origin="lower", aspect="auto", extent=box, vmin=0, vmax=1, interpolation="none")
     mark_octaves(axes, box[2] + 0.5, box[3] - 0.5)

@@ -151,7 +151,7 @@ def _draw_notes(
     doubtful = notes.confidence < doubtful_below
     palette = to_rgba_array([COLOURS["right"], COLOURS["left"], COLOURS["doubtful"]])
     colours = palette[np.where(doubtful, 2, left_hand)]
-    _boxes(line, notes.release, ends[shown], notes.pitch, 1 / row_height, facecolors=colours, alpha=0.45)
+    line.axes.hlines(notes.pitch, notes.release, ends[shown], colours.tolist(), linewidth=0.7, alpha=0.5)
 
     colours[~doubtful, 3] = np.minimum(1, 0.55 + notes.velocity[~doubtful] / 180)
     right = np.maximum(notes.release - line.pixel, notes.onset + 3 * line.pixel)
