@@ -61,6 +61,8 @@ def connected(cluster: str, workers: int | None = None) -> Iterator[Any]:
         ray = _import_ray()
         if not ray.is_initialized():
             quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+            # Ray would print its notices among the results, on standard output.
+            stack.enter_context(patch("ray._private.worker.print_to_stdstream", _log_notice))
             if cluster == "local":
                 stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
                 # Ray starts its API server even with no dashboard, and the server asks the clouds' metadata
@@ -88,6 +90,10 @@ def _import_ray() -> Any:
             '--cluster needs Ray. In Notewright\'s folder, run: pip install ".[cluster]"'
         ) from error
     return ray
+
+
+def _log_notice(notice: Any, ignore_prefix: bool) -> None:
+    logging.getLogger(__name__).debug("Ray: %s", "\n".join(notice["lines"]))
 
 
 def _knock(cluster: str) -> None:

@@ -46,7 +46,7 @@ def test_results_errors_and_warnings_are_the_same_everywhere(request, caplog, cl
     assert "below zero" in caplog.messages
 
 
-def test_two_workers_share_the_work_and_a_killed_ones_item_is_done_again(ray, tmp_path):
+def test_two_workers_share_the_work_and_a_killed_ones_item_is_done_again(ray, tmp_path, capsys):
     def meet(name):
         if name == "unlucky" and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
@@ -61,6 +61,7 @@ def test_two_workers_share_the_work_and_a_killed_ones_item_is_done_again(ray, tm
     workers = dict(spread(meet, ["lucky", "unlucky"], "local"))
     assert (tmp_path / "died").exists()
     assert len({*workers.values(), os.getpid(), None}) == 4
+    assert capsys.readouterr().out == ""
 
 
 def test_a_local_ray_keeps_to_loopback_and_has_no_api_server(ray):
