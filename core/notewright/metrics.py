@@ -137,7 +137,7 @@ def _sounding(performance: Performance) -> Array:
 
 
 def _velocity_hits(true: Array, found: Array, all_true: Array) -> int:
-    """mir_eval's rule, over the whole piece: the estimates' best linear map comes within a tenth of the range."""
+    """mir_eval's rule, over the whole piece: the best linear map comes within a tenth of the true range."""
     if not len(true):
         return 0
     target = (true - all_true.min()) / max(np.ptp(all_true), 1)
@@ -161,19 +161,18 @@ def _percent(part: int, whole: int) -> float:
     return 100 * part / whole if whole else 0.0
 
 
-def _partners(reference: Path, estimate: Path) -> Iterator[tuple[str, Path, Path | None]]:
+def _partners(reference: Path, estimate: Path) -> list[tuple[str, Path, Path | None]]:
     """The name, file and estimate of each reference."""
+    for path in (reference, estimate):
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder. Check its name.")
     if not estimate.is_dir():
-        if reference.is_dir() and estimate.exists():
+        if reference.is_dir():
             raise UsageError(f"{estimate}: is a file, but {reference} is a folder. Give two of a kind.")
-        if not reference.is_dir():
-            yield reference.stem, reference, estimate
-            return
-    root, files = (
-        (reference, find_midi_files(reference)) if reference.is_dir() else (reference.parent, [reference])
-    )
-    if not files or not reference.exists():
-        raise InputError(f"{reference}: no MIDI files were found. Check the name.")
+        return [(reference.stem, reference, estimate)]
+    root = reference if reference.is_dir() else reference.parent
+    files = find_midi_files(reference) if reference.is_dir() else [reference]
+    if not files:
+        raise InputError(f"{reference}: has no MIDI files. Name the folder with the true ones.")
     partners = match_by_stem(files, root, find_midi_files(estimate), estimate)
-    for path in files:
-        yield relative_stem(path, root), path, partners.get(path)
+    return [(relative_stem(path, root), path, partners.get(path)) for path in files]

@@ -12,7 +12,11 @@ Factories = Mapping[str, Callable[..., object]]
 
 @hookimpl
 def notewright_datasets() -> Factories:
-    return {}
+    from notewright_plugins.datasets.endless import Endless
+    from notewright_plugins.datasets.folder import FolderDataset
+    from notewright_plugins.datasets.rendered import Rendered
+
+    return {"endless": Endless, "rendered": Rendered, "folder": FolderDataset}
 
 
 @hookimpl
@@ -32,15 +36,25 @@ def notewright_labelers() -> Factories:
 
 @hookimpl
 def notewright_augmenters() -> Factories:
+    from notewright_plugins.augmenters.compressor import Compressor
     from notewright_plugins.augmenters.crop import Crop
     from notewright_plugins.augmenters.dihedral import Dihedral
+    from notewright_plugins.augmenters.equaliser import Equaliser
+    from notewright_plugins.augmenters.gain import Gain
+    from notewright_plugins.augmenters.noise import Noise
     from notewright_plugins.augmenters.pitch_shift import PitchShift
+    from notewright_plugins.augmenters.reverb import Reverb
     from notewright_plugins.augmenters.reverse import Reverse
     from notewright_plugins.augmenters.rotate import Rotate
     from notewright_plugins.augmenters.scale import Scale
     from notewright_plugins.augmenters.stretch import Stretch
 
     return {
+        "noise": Noise,
+        "gain": Gain,
+        "equaliser": Equaliser,
+        "reverb": Reverb,
+        "compressor": Compressor,
         "crop": Crop,
         "dihedral": Dihedral,
         "pitch_shift": PitchShift,
@@ -61,7 +75,10 @@ def notewright_models() -> Factories:
 
 @hookimpl
 def notewright_decoders() -> Factories:
-    return {}
+    from notewright_plugins.decoders.onsets import OnsetLed
+    from notewright_plugins.decoders.threshold import Threshold
+
+    return {"onsets": OnsetLed, "threshold": Threshold}
 
 
 @hookimpl
@@ -75,7 +92,9 @@ def notewright_analysers() -> Factories:
 
 @hookimpl
 def notewright_writers() -> Factories:
+    from notewright_plugins.writers.csv import CsvWriter
     from notewright_plugins.writers.html import HtmlWriter
+    from notewright_plugins.writers.json import JsonWriter
     from notewright_plugins.writers.midi import MidiWriter
     from notewright_plugins.writers.musicxml import MusicXmlWriter
     from notewright_plugins.writers.pdf import PdfWriter
@@ -84,6 +103,8 @@ def notewright_writers() -> Factories:
 
     return {
         "mid": MidiWriter,
+        "csv": CsvWriter,
+        "json": JsonWriter,
         "musicxml": MusicXmlWriter,
         "svg": SvgWriter,
         "pdf": PdfWriter,
@@ -94,4 +115,6 @@ def notewright_writers() -> Factories:
 
 @hookimpl
 def notewright_pretrained() -> Factories:
-    return {}
+    from notewright_plugins.pretrained import piano, piano_fast
+
+    return {"piano": piano, "piano-fast": piano_fast}

@@ -33,12 +33,12 @@ def find_midi_files(folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def find_files(folder: str | os.PathLike[str], suffixes: Collection[str]) -> list[Path]:
-    """Sorted files with one of the lower-case suffixes, in any case. Hidden files and folders are left out."""
+    """The files, sorted, whose suffix in lower case is one of `suffixes`. Hidden ones are left out."""
     if not os.path.isdir(folder):  # noqa: PTH112  Unlike Path.is_dir, it never raises.
         raise InputError(f"{folder}: there is no such folder. Check its name.")
     found: list[Path] = []
     visited: set[Path] = set()
-    for parent, folders, names in os.walk(folder, _warn_unreadable, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=_warn_unreadable, followlinks=True):
         if (real := Path(parent).resolve()) in visited:  # Links can form a loop.
             folders.clear()
             continue
@@ -75,7 +75,8 @@ def match_by_stem(
     """For each of `files` that has one, its partner among `others`. No guess is made between equals.
 
     Partners share a stem, in any case. Where several do, their folders decide: the same path below the roots,
-    or the same but for one folder, as with `audio/bach/1.wav` and `midi/bach/1.mid`.
+    or the same but for one folder, as with `audio/bach/1.wav` and `midi/bach/1.mid`. Two folders that have
+    each found a closer match are not mixed: `bach/2.wav` does not take `liszt/2.mid`.
     """
     sides = [
         {path: tuple(_fold(relative_stem(path, top)).split("/")) for path in paths}
@@ -84,15 +85,16 @@ def match_by_stem(
     depth = max((len(parts) for side in sides for parts in side.values()), default=0)
     # Each round ignores one slice of the path: nothing, then each folder in turn, then all the folders.
     ignored = [slice(0), *(slice(level, level + 1) for level in range(depth - 1)), slice(None)]
-    partners = {}
+    partners: dict[Path, Path] = {}
     for unused in ignored:
+        settled = {path.parent for pair in partners.items() for path in pair}
         groups: dict[tuple[str, ...], tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
         for index, side in enumerate(sides):
             for path, (*folders, stem) in side.items():
                 del folders[unused]
                 groups[*folders, stem][index].append(path)
         for ours, theirs in groups.values():
-            if len(ours) == len(theirs) == 1:
+            if len(ours) == len(theirs) == 1 and not {ours[0].parent, theirs[0].parent} <= settled:
                 partners[ours[0]] = theirs[0]
                 del sides[0][ours[0]], sides[1][theirs[0]]
     return partners

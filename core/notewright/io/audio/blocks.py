@@ -9,6 +9,7 @@ import numpy as np
 from notewright.arrays import Array
 
 BLOCK_SAMPLES = 1 << 16
+CUT_OFF, DAMAGED = "cut off", "damaged or cut off"
 
 _log = logging.getLogger(__name__)
 

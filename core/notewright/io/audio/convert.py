@@ -73,7 +73,7 @@ def _polarity(products: Array, signs: Array) -> Array:
 
 
 def _mix(block: Array, signs: Array, channels: int) -> Array:
-    """Output `i` is the mean of the inputs `i`, `i + channels` and so on. Column sums beat a matrix product."""
+    """Output `i` is the signed mean of the inputs `i`, `i + channels` and so on."""
     mixed = np.empty((len(block), channels), np.float32)
     for output, total in enumerate(mixed.T):
         first, *others = range(output, block.shape[1], channels)

@@ -1,8 +1,10 @@
 """What soundfile cannot read: audioread, running the ffmpeg that imageio-ffmpeg ships."""
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from queue import Empty, Queue
 from subprocess import DEVNULL, PIPE
@@ -13,18 +15,27 @@ from imageio_ffmpeg import get_ffmpeg_exe
 
 from notewright.arrays import Array
 from notewright.errors import InputError
-from notewright.io.audio.blocks import BLOCK_SAMPLES, AudioStream
+from notewright.io.audio.blocks import BLOCK_SAMPLES, DAMAGED, AudioStream
 
 # Containers that hold their own sound. Playlists and scripts, which name other files or hosts, are left out.
 _CONTAINERS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 )
+_START = (
+    f"-nostdin -nostats -hide_banner -v level+info -protocol_whitelist file -format_whitelist {_CONTAINERS}"
+)
+# With `async`, silence fills the place of damaged packets, so later notes keep their times.
+_OUTPUT = "-vn -sn -dn -map_metadata -1 -af aresample=async=1 -c:a pcm_f32be -flush_packets 0 -f au -"
 _AU_HEADER = struct.Struct(">4sIIIII")
 _PATIENCE_SECONDS = 120
+_INTERRUPTED = 255
+_DURATION = re.compile(rb"(?m)^\[info\]   Duration: (\d+):(\d+):(\d+\.\d+),")
+_DAMAGE = re.compile(rb"(?m)^(?!\[au )(?:\[[^]]*\] )*(?:\[error\]|\[fatal\]|\[warning\] Packet corrupt)")
 _CAUSES = {
-    "moov atom not found": "the recording is unfinished or cut off, and has no index. Copy or export it again.",
-    "does not contain any stream": "it has no sound track. Choose a file with sound.",
-    "not on whitelist": "it is not a recording in a known format. Convert it to WAV or FLAC.",
+    b"moov atom not found": "the recording is unfinished or cut off, and has no index. Copy it again.",
+    b"does not contain any stream": "it has no sound track. Choose a file with sound.",
+    b"not on whitelist": "it is not a recording in a known format. Convert it to WAV or FLAC.",
+    b"": "it is not audio, or it is damaged. Export it again.",
 }
 
 
@@ -36,14 +47,17 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
     """
 
     def __init__(self, path: Path, options: tuple[str, ...]) -> None:
-        only_this_file = ["-protocol_whitelist", "file", "-format_whitelist", _CONTAINERS]
-        source = [*only_this_file, *options, "-i", f"file:{path.absolute()}"]
-        sink = ["-vn", "-sn", "-dn", "-map_metadata", "-1", "-c:a", "pcm_f32be", "-f", "au", "-"]
-        arguments = ["-nostdin", "-loglevel", "error", *source, "-flush_packets", "0", *sink]
-        pipes = {"stdin": DEVNULL, "stdout": PIPE, "stderr": PIPE}
+        arguments = [*_START.split(), *options, "-i", f"file:{path.absolute()}", *_OUTPUT.split()]
         self.proc = ffdec.popen_multiple(
-            [get_ffmpeg_exe()], arguments, creationflags=ffdec.PROC_FLAGS, **pipes
+            [get_ffmpeg_exe()],
+            arguments,
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=PIPE,
+            creationflags=ffdec.PROC_FLAGS,
         )
+        lines: Iterator[bytes] = self.proc.stderr
+        self.opening = b"".join(takewhile(lambda line: b"Stream mapping:" not in line, lines))
         self.stderr_reader = ffdec.QueueReaderThread(self.proc.stderr)
         self.stderr_reader.start()
         header = self.proc.stdout.read(_AU_HEADER.size).ljust(_AU_HEADER.size, b"\0")
@@ -53,13 +67,17 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
         self.stdout_reader.queue = Queue(maxsize=4)
         self.stdout_reader.start()
 
-    def complaints(self) -> str:
-        """Waits for ffmpeg to end. Empty if all went well."""
-        status = self.proc.wait()
+    @property
+    def duration(self) -> float | None:
+        """Seconds, if the file states them."""
+        stated = b"Estimating duration" not in self.opening and _DURATION.search(self.opening)
+        return 3600 * int(stated[1]) + 60 * int(stated[2]) + float(stated[3]) if stated else None
+
+    def log(self) -> bytes:
+        """All that ffmpeg had to say, once it has ended."""
+        self.proc.wait()
         self.stderr_reader.join()
-        return b"".join(self.stderr_reader.queue.queue).decode(errors="replace") or (
-            "failed" if status else ""
-        )
+        return b"".join([self.opening, *self.stderr_reader.queue.queue])
 
     def close(self) -> None:
         if hasattr(self, "stdout_reader"):
@@ -72,19 +90,17 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
 
 @contextmanager
 def open_with_ffmpeg(path: Path, faults: list[str], options: tuple[str, ...] = ()) -> Iterator[AudioStream]:
-    """`options` go to ffmpeg's demuxer. Damage is added to `faults` when the blocks run out."""
+    """`options` apply to ffmpeg's input. Damage is added to `faults` when the blocks run out."""
     try:
         decoder = _Decoder(path, options)
     except (OSError, RuntimeError) as error:
-        raise InputError(
-            f"{path}: needs ffmpeg, which cannot be run. Install it, or convert to WAV."
-        ) from error
+        raise InputError(f"{path}: needs ffmpeg, which will not run. Install it, or use WAV.") from error
     with decoder:
         if not decoder.channels:
-            complaints = decoder.complaints()
-            causes = (cause for sign, cause in _CAUSES.items() if sign in complaints)
-            raise InputError(f"{path}: {next(causes, 'it is not audio, or it is damaged. Export it again.')}")
-        yield AudioStream(decoder.samplerate, decoder.channels, _blocks(decoder, path, faults))
+            log = decoder.log()
+            raise InputError(f"{path}: {next(cause for sign, cause in _CAUSES.items() if sign in log)}")
+        blocks = _blocks(decoder, path, faults)
+        yield AudioStream(decoder.samplerate, decoder.channels, blocks, decoder.duration)
 
 
 def _blocks(decoder: _Decoder, path: Path, faults: list[str]) -> Iterator[Array]:
@@ -94,5 +110,8 @@ def _blocks(decoder: _Decoder, path: Path, faults: list[str]) -> Iterator[Array]
             yield np.frombuffer(content, ">f4", whole).astype(np.float32).reshape(-1, decoder.channels)
     except ffdec.ReadTimeoutError as error:
         raise InputError(f"{path}: decoding has stalled. Check the file and its disk.") from error
-    if decoder.complaints():
-        faults.append("damaged or cut off")
+    log = decoder.log()
+    if decoder.proc.returncode < 0 or decoder.proc.returncode == _INTERRUPTED:
+        raise InputError(f"{path}: its decoder was stopped from outside. Try again.")
+    if decoder.proc.returncode or _DAMAGE.search(log):
+        faults.append(DAMAGED)

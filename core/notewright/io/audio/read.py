@@ -1,4 +1,4 @@
-"""Recordings as streams or arrays: through soundfile, and through ffmpeg where that cannot read them whole."""
+"""Recordings as streams or arrays: through soundfile, or ffmpeg where that cannot read them whole."""
 
 import logging
 import math
@@ -15,9 +15,9 @@ import soundfile
 from notewright.arrays import Array
 from notewright.errors import InputError, UsageError
 from notewright.examples import Audio
-from notewright.io.audio.blocks import BLOCK_SAMPLES, AudioStream, finite, skip
+from notewright.io.audio.blocks import BLOCK_SAMPLES, CUT_OFF, DAMAGED, AudioStream, finite, skip
 from notewright.io.audio.convert import conform
-from notewright.io.audio.headers import inspect
+from notewright.io.audio.headers import Advice, inspect
 from notewright.io.local import open_input
 
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
@@ -74,28 +74,32 @@ def _decode(path: Path, start: float, faults: list[str], stack: ExitStack) -> Au
     with open_input(path) as file:
         advice = inspect(file)
     if advice.cut_off:
-        faults.append("cut off")
-    if advice.ffmpeg is None and (sound := _open_with_soundfile(path)) is not None:
+        faults.append(CUT_OFF)
+    if (sound := _open_with_soundfile(path, advice)) is not None:
         stack.enter_context(sound)
         if _ends_early(sound):
-            faults.append("cut off")
+            faults.append(CUT_OFF)
         blocks = _soundfile_blocks(sound, round(start * sound.samplerate), path, faults)
+        blocks = blocks if sound.subtype.startswith("PCM") else finite(blocks, path)
         return AudioStream(sound.samplerate, sound.channels, blocks, sound.frames / sound.samplerate)
     from notewright.io.audio.ffmpeg import open_with_ffmpeg
 
     stream = stack.enter_context(open_with_ffmpeg(path, faults, advice.ffmpeg or ()))
-    return replace(
-        stream, blocks=finite(skip(stream.blocks, advice.delay + round(start * stream.rate)), path)
-    )
+    blocks = finite(skip(stream.blocks, advice.delay + round(start * stream.rate)), path)
+    if advice.low_aligned:
+        blocks = (np.where(block < 2**-8, block, block - 2**-7) * 2**8 for block in blocks)
+    return replace(stream, blocks=blocks)
 
 
-def _open_with_soundfile(path: Path) -> _Sequential | None:
-    """Opened by descriptor, so that the name plays no part. `None` unless it knows the length."""
+def _open_with_soundfile(path: Path, advice: Advice) -> _Sequential | None:
+    """Opened by descriptor, so that the name plays no part. `None` unless it knows the true length."""
+    if advice.ffmpeg is not None and not advice.whole_mp3:
+        return None
     try:
         sound = _Sequential(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
     except soundfile.SoundFileError:
         return None
-    if 0 < sound.frames < 1 << 62:
+    if 0 < sound.frames < 1 << 62 and (advice.whole_mp3 or not sound.subtype.startswith("MPEG")):
         return sound
     sound.close()
     return None
@@ -103,8 +107,15 @@ def _open_with_soundfile(path: Path) -> _Sequential | None:
 
 def _ends_early(sound: _Sequential) -> bool:
     """libsndfile shortens a header's length to fit the file, and says so in its log alone."""
-    sizes = re.findall(r"(?m)^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", sound.extra_info)
-    return any(int(present) < int(stated) < 0x7F000000 for stated, present in sizes)
+    sizes = re.findall(
+        r"(?m)^\s*(?:data|SSND|Data Size|riff|Riff size)\s*: (\d+) \(should be (\d+)", sound.extra_info
+    )
+    return any(int(stated) > int(present) + 8 and not _open_ended(int(stated)) for stated, present in sizes)
+
+
+def _open_ended(size: int) -> bool:
+    """A program that writes to a pipe states about the largest size there is."""
+    return size >> 24 in (0x7F, 0xFF) or size == 1 << 31
 
 
 def _soundfile_blocks(sound: _Sequential, first: int, path: Path, faults: list[str]) -> Iterator[Array]:
@@ -120,11 +131,12 @@ def _soundfile_blocks(sound: _Sequential, first: int, path: Path, faults: list[s
             if len(block):
                 yield np.multiply(block, np.float32(2**-15)) if short else block
     except soundfile.SoundFileError:
-        pass
+        faults.append(DAMAGED)
     if position < sound.frames:
+        faults.append(DAMAGED)
+    if position < sound.frames and sound.format != "OGG":  # There soundfile itself reads on after a gap.
         from notewright.io.audio.ffmpeg import open_with_ffmpeg
 
-        faults.append("damaged or cut off")
         with open_with_ffmpeg(path, faults) as rest:
             blocks = conform(rest.blocks, rest.rate, sound.samplerate, sound.channels)
             yield from skip(blocks, max(position, first))
@@ -164,6 +176,7 @@ def _passage(path: Path, stream: AudioStream, start: float, end: float, faults: 
         raise InputError(f"{path}: holds no sound that can be read. Record or export it again.")
     reached = start + count / stream.rate
     if faults:
-        _log.warning("%s: the file is %s. Using what can be read, up to %.1f s.", path, faults[0], reached)
+        caution = " Notes after a gap may come early." if faults[0] == DAMAGED else ""
+        _log.warning("%s: is %s. Using the %.1f s that can be read.%s", path, faults[0], reached, caution)
     elif reached + 0.1 < end < math.inf:
         _log.warning("%s: ends at %.1f s, before the end of %g s that was asked for.", path, reached, end)

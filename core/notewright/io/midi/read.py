@@ -154,7 +154,7 @@ def _notes(tracks: list[Track], clock: TempoMap, merge_unisons: bool) -> tuple[N
 
 
 def _first_release(down: Array, up: Array, key: Array) -> Array:
-    """A key is up at its next note-off, whichever note-on that answers, so a missing one leaves none stuck."""
+    """A key is up at its next note-off, whichever note-on that answers, so that no note gets stuck."""
     line = np.unique(key, return_inverse=True)[1] * (up.max(initial=0) + 1)
     releases = np.sort(line + up)
     following = np.searchsorted(releases, line + down, side="right").clip(max=len(up) - 1)

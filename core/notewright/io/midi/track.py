@@ -7,15 +7,21 @@ from notewright.arrays import Array
 DRUM_CHANNEL = 9
 SUSTAIN, RESET_CONTROLLERS = 64, 121
 ALL_NOTES_OFF = (120, 123)
+_HIGH_BIT = bytes(byte >> 7 for byte in range(256))
+
+
+def count_long_numbers(body: bytes, length: int) -> int:
+    """At most so many variable-length numbers in a track have more than `length` bytes."""
+    return body.translate(_HIGH_BIT).count(b"\1" * length)
 
 
 class MalformedError(Exception):
-    """The content is not valid MIDI. The message completes the sentence "It is not a valid MIDI file: ..."."""
+    """The content is not valid MIDI. The message is the cause, as a clause."""
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Integer tables, without the drum channel. A note-off is paired with the oldest note-on that waits for it.
+    """Integer tables, without the drum channel. A note-off answers the oldest note-on of its key.
 
     notes: `[n, 5]` of down, up, pitch, velocity, and a number that tells the channels apart.
     controls: `[n, 3]` of tick, controller and value.

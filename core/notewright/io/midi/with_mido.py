@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from notewright.io.midi.track import ALL_NOTES_OFF, DRUM_CHANNEL, MalformedError, Track
+from notewright.io.midi.track import ALL_NOTES_OFF, DRUM_CHANNEL, MalformedError, Track, count_long_numbers
 
 _NOTE_OFF, _NOTE_ON, _CONTROL, _SYSTEM = 0x80, 0x90, 0xB0, 0xF0
 _END, _TEMPO, _TIME_SIGNATURE = 0x2F, 0x51, 0x58
 _MOST_TICKS = 1 << 40
-_HIGH_BIT = bytes(byte >> 7 for byte in range(256))
 
 
 def read_track(body: bytes, *, cut_off: bool = False) -> Track:
     """`body` is the content of an MTrk chunk. If that is `cut_off`, it may stop within an event."""
-    if b"\1" * 50_000 in body.translate(_HIGH_BIT):  # mido would take it for one number, in quadratic time.
+    if count_long_numbers(body, 50_000):  # mido would take quadratic time over one.
         raise MalformedError("a track holds bytes that are not events")
     player = _Player(b"MTrk" + len(body).to_bytes(4) + body)
     try:

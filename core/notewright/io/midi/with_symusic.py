@@ -1,7 +1,8 @@
 """Plain tracks, read by symusic, which is many times faster than mido.
 
-symusic goes wrong in silence on some valid tracks: it misreads system exclusive packets, and drops notes that
-are never released and controllers on channels without notes. Each is ruled out here, or the track is declined.
+symusic goes wrong in silence on some valid tracks: it misreads system exclusive packets, lets its clock
+overflow, and drops notes that are never released and controllers on channels without notes. Each is ruled out
+here, or the track is declined.
 """
 
 import re
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.io.midi.track import ALL_NOTES_OFF, DRUM_CHANNEL, Track
+from notewright.io.midi.track import ALL_NOTES_OFF, DRUM_CHANNEL, Track, count_long_numbers
 
 _HEADER = b"MThd\0\0\0\6\0\0\0\1\0\x60MTrk"
 _END_OF_TRACK, _EMPTY_TEXT, _END_OF_SYSEX = b"\xff\x2f\0", b"\xff\x01\0", b"\xf7"
@@ -23,6 +24,8 @@ def read_track(body: bytes) -> Track | None:
     from symusic.core import ScoreTick
 
     if _END_OF_SYSEX in body or _ODD_TEMPO_OR_METRE.search(body) or not body.endswith(_END_OF_TRACK):
+        return None
+    if count_long_numbers(body, 3) >= 8:  # Enough to overflow 32 bits.
         return None
     channels = [
         one for one in range(16) if one != DRUM_CHANNEL and (0x90 | one in body or 0xB0 | one in body)

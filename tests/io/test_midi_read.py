@@ -1,0 +1,180 @@
+import contextlib
+import struct
+from io import BytesIO
+
+import mido
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from notewright import InputError
+from notewright.io.midi import read_midi, read_sequenced
+
+# A tick is 5 ms at the default tempo, so the delta 0x64 is half a second.
+NOTE = "64 903c40 64 803c00"
+END = "00 ff2f00"
+# A long track takes the quick reader, unless it holds a system exclusive event.
+LONG = "00 ff017f" + "20" * 127 + "00 ff017f" + "20" * 127
+SYSEX = "00 f0057e7f0901f7"
+
+
+def chunk(name, body):
+    return name + struct.pack(">I", len(body)) + body
+
+
+def smf(*tracks, kind=1, division=100, lead=""):
+    header = chunk(b"MThd", struct.pack(">HHH", kind, len(tracks), division))
+    return header + b"".join(chunk(b"MTrk", bytes.fromhex(lead + track + END)) for track in tracks)
+
+
+@pytest.fixture(scope="module")
+def save(tmp_path_factory):
+    path = tmp_path_factory.mktemp("midi") / "Étude.mid"
+
+    def write(content):
+        path.write_bytes(content)
+        return path
+
+    return write
+
+
+def rows(performance):
+    return [(round(n.onset, 3), round(n.release, 3), n.pitch, n.velocity) for n in performance.notes]
+
+
+ONE = [(0.5, 1, 60, 64)]
+CASES = {
+    "velocity 0 as off": (["64 903c40 64 3c00"], ONE),
+    "tempo in a later track": ([NOTE, "64 ff51030f4240"], [(0.5, 1.5, 60, 64)]),
+    "unknown meta event": (["64 ff60020102 00 903c40 64 803c00"], ONE),
+    "bad key signature": (["00 ff59022009" + NOTE], ONE),
+    "bad time signature": (["00 ff580400ff1808 00 ff5800" + NOTE], ONE),
+    "tempo of zero, or too short": (["00 ff5103000000 00 ff51020102" + NOTE], ONE),
+    "text in no encoding": (["00 ff0302ffe9" + NOTE], ONE),
+    "data byte over 127": (["64 903cc8 64 803c00"], [(0.5, 1, 60, 127)]),
+    "escaped packet": (["00 f7027e01" + NOTE], ONE),
+    "running status after sysex": (["64 903c40" + SYSEX + "64 3c00"], ONE),
+    "running status after meta": (["64 903c40 00 ff0100 64 3c00"], ONE),
+    "padding after the end": ([NOTE + END + "0000"], ONE),
+    "drums": ([NOTE + "00 992440 64 892400"], ONE),
+    "on, on, off, off": (["00 903c10 64 3c40 64 3c00 64 3c00"], [(0, 0.5, 60, 16), *ONE]),
+    "on before off on one tick": (["00 903c10 64 3c40 00 3c00 64 3c00"], [(0, 0.5, 60, 16), *ONE]),
+    "a missing off": (["00 903c10 64 3c40 64 3c00" + NOTE], [(0, 0.5, 60, 16), *ONE, (1.5, 2, 60, 64)]),
+    "no length": (["00 903c10 00 3c00" + NOTE], [(0, 0, 60, 16), *ONE]),
+    "a stray off": (["64 803c00 00 903c40 64 803c00"], ONE),
+    "never released": (["64 903c40 64 ff0100"], ONE),
+    "all notes off": (["64 903c40 64 b07b00 64 ff0100"], ONE),
+    "restruck in another track": (["00 903c10 7f 3c00", NOTE], [(0, 0.5, 60, 16), *ONE]),
+    "unison": (["64 913c40 10 3c00", "64 903c10 64 3c00"], ONE),
+    "no notes": ([""], []),
+}
+
+
+@pytest.mark.parametrize("lead", ["", LONG], ids=["short", "long"])
+@pytest.mark.parametrize(("tracks", "expected"), CASES.values(), ids=CASES)
+def test_notes(save, tracks, expected, lead):
+    assert rows(read_midi(save(smf(*tracks, lead=lead)))) == expected
+
+
+@pytest.mark.parametrize("lead", ["", LONG], ids=["short", "long"])
+@pytest.mark.parametrize(
+    ("tracks", "pedal", "ends"),
+    [
+        ([NOTE + NOTE, "00 b1407f 8374 4000"], [[0, 2.5]], [1.5, 2.5]),
+        (["00 b04040 00 c005" + NOTE + "00 c006 64 b0403f"], [[0, 1.5]], [1.5]),
+        (["00 b0407f" + NOTE + "64 b00740"], [[0, 1.5]], [1.5]),
+        (["00 b9407f" + NOTE], [], [1]),
+    ],
+    ids=["own track", "program change", "left down", "drum channel"],
+)
+def test_a_note_sounds_until_the_lift_or_the_restrike(save, tracks, pedal, ends, lead):
+    performance = read_midi(save(smf(*tracks, lead=lead)))
+    assert performance.pedal.round(3).tolist() == pedal
+    assert performance.sound_ends().round(3).tolist() == ends
+
+
+@pytest.mark.parametrize(("division", "tick"), [(0xE728, 0.001), (0xE364, 1.001 / 3000)])
+def test_smpte_time_ignores_tempo(save, division, tick):
+    note = read_midi(save(smf("00 ff51030f4240" + NOTE, division=division))).notes[0]
+    assert (note.onset, note.release) == pytest.approx((100 * tick, 200 * tick))
+
+
+def test_type_2_tracks_play_in_turn_each_at_its_own_tempo(save):
+    path = save(smf("00 ff51030f4240" + NOTE, NOTE, kind=2))
+    assert rows(read_midi(path)) == [(1, 2, 60, 64), (2.5, 3, 60, 64)]
+
+
+def test_wrappers_and_unknown_chunks_are_passed_over(save):
+    plain = smf(NOTE)
+    data = b"RMIDdata" + struct.pack("<I", len(plain)) + plain + b"LIST\4\0\0\0INFO"
+    assert rows(read_midi(save(b"RIFF" + struct.pack("<I", len(data)) + data))) == ONE
+    assert rows(read_midi(save(plain[:14] + chunk(b"Junk", b"MTrk") + plain[14:] + b"\0"))) == ONE
+
+
+def test_a_cut_off_file_gives_what_it_has_and_says_so(save, caplog):
+    assert rows(read_midi(save(smf(NOTE + NOTE)[:-10]))) == ONE
+    assert "cut off" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"some words, and no more than that", "no MIDI header"),
+        (smf(), "no tracks"),
+        (smf("00 f4" + NOTE), "status byte 0xf4"),
+        (smf("00 ff0140"), "middle of an event"),
+        (smf(NOTE, division=0), "division is zero"),
+        (smf("00 903c40 ffffff7f 3c00", lead=LONG), "24 hours"),
+        (smf("00 903c40" + "ffffff7f ff0100" * 16 + "64 803c00", lead=LONG), "24 hours"),
+        (smf("ff" * 100_000), "not events"),
+        (smf(*[""] * 1025), "limit is 1024"),
+        (smf(NOTE) + bytes(8 << 20), "8 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(save, content, cause):
+    with pytest.raises(InputError, match=f"Étude.mid: .*{cause}"):
+        read_midi(save(content))
+
+
+def test_the_notation_of_a_file_is_on_offer(save):
+    sequenced = read_sequenced(save(smf("00 ff580406031808", "64 903e40 64 3e00", "00 903c40 64 3c00")))
+    assert sequenced.tracks.tolist() == [1, 0]
+    assert sequenced.time_signatures.tolist() == [[0, 6, 8]]
+    assert sequenced.tempo_map.seconds(np.array([100, 300])).tolist() == pytest.approx([0.5, 1.5])
+
+
+def test_mido_itself_is_left_as_it_was(save):
+    read_midi(save(smf(NOTE)))
+    assert mido.MidiFile(file=BytesIO(smf(NOTE))).tracks[0][0] == mido.Message("note_on", note=60, time=100)
+
+
+events = st.one_of(
+    st.builds("9{0}{1}40 {2} 8{0}{1}00".format, *map(st.sampled_from, ("019", ("00", "3c"), ("00", "10")))),
+    st.builds("{}{}3c50".format, st.sampled_from("89"), st.sampled_from("01")),
+    st.builds("b{}40{}".format, st.sampled_from("029"), st.sampled_from(["00", "7f"])),
+    st.sampled_from(["ff51030f4240", "ff510307a120", "ff600100", "c005", "e00040"]),
+)
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(st.sampled_from(["01", "20", "8100"]), events).map("".join), max_size=12).map("".join)
+)
+def test_both_readers_agree(save, track):
+    quick, careful = (read_midi(save(smf(track, lead=lead))) for lead in (LONG, SYSEX))
+    assert list(quick.notes) == list(careful.notes)
+    assert quick.pedal.tolist() == careful.pedal.tolist()
+
+
+@settings(max_examples=200)
+@given(st.dictionaries(st.integers(-70, 25), st.integers(0, 255), max_size=4))
+def test_a_damaged_file_is_read_or_refused(save, changes):
+    content = bytearray(smf("00 ff51030f4240 00 b0407f" + NOTE * 6, lead=LONG))
+    for position, byte in changes.items():
+        content[position] = byte
+    with contextlib.suppress(InputError):
+        notes = read_midi(save(content)).notes
+        assert (notes.release > notes.onset).all() and (notes.onset >= 0).all()
