@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from notewright.arrays import Array
 from notewright.components import Augmenter, Stage
 from notewright.examples import Audio, AudioExample, FeatureExample, Features, Grid, Shapes
-from notewright.performance import PITCHES, Notes, Performance
+from notewright.performance import PITCHES, Notes, Performance, pitch_to_hz
 
 _Example: TypeAlias = AudioExample | FeatureExample
 
@@ -148,12 +148,8 @@ def _planted_example(stage: Stage, channels: int) -> _Example:
     samples = np.zeros(len(time), np.float32)
     for note in notes:
         held = slice(*np.searchsorted(time, (note.onset, note.release)))
-        samples[held] += 0.2 * np.sin(2 * np.pi * _hertz(note.pitch) * time[held])
+        samples[held] += 0.2 * np.sin(2 * np.pi * pitch_to_hz(note.pitch) * time[held])
     return AudioExample(Audio(samples[:, None] * balance, _GRID.rate), performance)
-
-
-def _hertz(pitch: Any) -> Any:
-    return 440 * 2 ** ((pitch - 69) / 12)
 
 
 def _roll(performance: Performance, frames: int) -> Array:
@@ -167,12 +163,11 @@ def _roll(performance: Performance, frames: int) -> Array:
 
 
 def _tones(samples: Array) -> Array:
-    """`[frames, 128]`: the magnitude at each pitch that is stronger than its neighbours."""
+    """`[frames, 128]`: the magnitude at each pitch."""
     windows = sliding_window_view(np.pad(samples, ((_WINDOW // 2,) * 2, (0, 0))), _WINDOW, axis=0)
     spectra = np.fft.rfft(windows[: -1 : _GRID.hop] * np.hanning(_WINDOW).astype(np.float32), 2 * _WINDOW)
-    edges = np.ceil(_hertz(np.arange(PITCHES) - 0.5) * 2 * _WINDOW / _GRID.rate).clip(max=_WINDOW)
-    pooled = np.maximum.reduceat(np.abs(spectra).max(axis=1), edges.astype(int), axis=1)
-    return np.where(_on_ridge(pooled), pooled, 0)
+    edges = np.ceil(pitch_to_hz(np.arange(PITCHES) - 0.5) * 2 * _WINDOW / _GRID.rate).clip(max=_WINDOW)
+    return np.maximum.reduceat(np.abs(spectra).max(axis=1), edges.astype(int), axis=1)
 
 
 def _on_ridge(strength: Array) -> Array:
@@ -185,20 +180,31 @@ def _widened(cells: Array, earlier: int, later: int) -> Array:
     return np.asarray(sliding_window_view(padded, earlier + later + 1, axis=0).any(axis=-1))
 
 
+def _audible(strength: Array) -> Array:
+    """Cells that may hold a note. Each pitch has its own scale, as a filter may have changed its level."""
+    strength = strength - np.median(strength)
+    peak = strength.max(axis=0)
+    return np.asarray((strength > 0.2 * peak) & (peak > 0.02 * peak.max()))
+
+
+def _prominent(strength: Array) -> Array:
+    """Cells that surely hold a note: near the peak of a pitch that stands well clear of its own noise."""
+    excess = strength - np.median(strength, axis=0)
+    peak, noise = excess.max(axis=0), np.median(np.abs(excess), axis=0) + 1e-6
+    clear = (peak > 8 * noise) & (peak > 0.4 * (strength.max() - np.median(strength)))
+    return np.asarray((excess > 0.75 * peak) & clear & _on_ridge(strength))
+
+
 def _check_in_step(example: _Example, tolerance: float) -> None:
     if isinstance(example, AudioExample):
         strength = _tones(example.audio.samples)
         labelled = _roll(example.performance, len(strength))
-        # A tone's edges are blurred by the window, and a room makes it ring on.
-        allowed = _widened(labelled, 1, 4)
+        # The window blurs a tone into the next semitones and frames, and a room makes it ring on.
+        present, allowed = _audible(strength) & _on_ridge(strength), _widened(labelled, 1, 4)
     else:
-        strength = example.features.values.max(axis=-1)
-        labelled, allowed = example.labels["mnpm"] > 0.5, example.labels["mnpm"] > 0.1
-    strength = strength - np.median(strength)
-    # Each pitch is held against its own peak, as a filter may have changed its level.
-    peak = strength.max(axis=0).clip(min=1e-6)
-    present = (strength > 0.2 * peak) & (peak > 0.02 * peak.max())
-    loud = (strength > 0.75 * peak) & (peak > 0.4 * peak.max()) & _on_ridge(strength)
+        strength, label = example.features.values.max(axis=-1), example.labels["mnpm"]
+        labelled, present, allowed = label > 0.5, _audible(strength), label > 0.1
+    loud = _prominent(strength)
     for stray, cells, fault in (
         (labelled & ~present, labelled, "labelled notes have no sound"),
         (loud & ~allowed, loud, "sound has no label"),

@@ -9,11 +9,15 @@ from notewright.testing import check_augmenter
 
 REGISTRY = Registry()
 VARIANTS = [
+    ("compressor", {"ceiling": (1, 3)}),
     ("crop", {"seconds": (0.01, 3)}),
     ("dihedral", {"draw": "all"}),
     ("dihedral", {"labels": "keep"}),
     ("dihedral", {"dimensions": 1}),
     ("dihedral", {"dimensions": 3}),
+    ("equaliser", {"low_cut_hz": 200, "high_cut_hz": 3400}),
+    *(("noise", {"colour": colour, "snr_db": 10}) for colour in ("white", "pink", "brown")),
+    ("noise", {"alone": True}),
     ("pitch_shift", {"semitones": (-12, 12)}),
     ("reverse", {"labels": "keep"}),
     ("rotate", {"degrees": (-180, 180)}),
