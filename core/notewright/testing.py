@@ -191,7 +191,7 @@ def _prominent(strength: Array) -> Array:
     """Cells that surely hold a note: near the peak of a pitch that stands well clear of its own noise."""
     excess = strength - np.median(strength, axis=0)
     peak, noise = excess.max(axis=0), np.median(np.abs(excess), axis=0) + 1e-6
-    clear = (peak > 8 * noise) & (peak > 0.4 * (strength.max() - np.median(strength)))
+    clear = (peak > 12 * noise) & (peak > 0.4 * (strength.max() - np.median(strength)))
     return np.asarray((excess > 0.75 * peak) & clear & _on_ridge(strength))
 
 
