@@ -56,8 +56,8 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
             stderr=PIPE,
             creationflags=ffdec.PROC_FLAGS,
         )
-        lines: Iterator[bytes] = self.proc.stderr
-        self.opening = b"".join(takewhile(lambda line: b"Stream mapping:" not in line, lines))
+        opening: Iterator[bytes] = takewhile(lambda line: b"Stream mapping:" not in line, self.proc.stderr)
+        self.opening = b"".join(opening)
         self.stderr_reader = ffdec.QueueReaderThread(self.proc.stderr)
         self.stderr_reader.start()
         header = self.proc.stdout.read(_AU_HEADER.size).ljust(_AU_HEADER.size, b"\0")
