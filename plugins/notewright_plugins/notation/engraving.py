@@ -27,7 +27,7 @@ def engrave_svg(musicxml: bytes) -> bytes:
     whole = ElementTree.Element(f"{{{_SVG}}}svg")
     ElementTree.SubElement(whole, f"{{{_SVG}}}rect", width="100%", height="100%", fill="white")
     glyphs = ElementTree.SubElement(whole, f"{{{_SVG}}}defs")
-    shared = {}
+    shared: dict[str | None, ElementTree.Element] = {}
     width = height = 0.0
     for drawing in _pages(musicxml, "a4", adjustPageHeight=True, justifyVertically=False):
         page = ElementTree.fromstring(drawing)
@@ -53,7 +53,7 @@ def engrave_pdf(musicxml: bytes, paper: Paper) -> bytes:
     import typst
 
     width, height = _PAPER_MM[paper]
-    source = [f"#set page(width: {width}mm, height: {height}mm, margin: 0mm)"]
+    source = ["#set document(date: none)", f"#set page(width: {width}mm, height: {height}mm, margin: 0mm)"]
     with TemporaryDirectory() as name:
         folder = Path(name)
         _save_music_font(folder / "music.ttf")
@@ -84,6 +84,8 @@ def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
             "footer": "none",
             "justifyVertically": True,
             "spacingSystem": 6,
+            "spacingLinear": 0.3,
+            "spacingNonLinear": 0.55,
             "svgViewBox": True,
             "svgFormatRaw": True,
             "xmlIdSeed": 1,
@@ -100,7 +102,7 @@ def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
 
 
 def _save_music_font(path: Path) -> None:
-    """The note in a tempo mark is text. Verovio has its font as a web font only, which Typst does not read."""
+    """The note in a tempo mark is text. Verovio has it in a web font only, which Typst cannot read."""
     from fontTools.ttLib import woff2
 
     css = (files("verovio") / "data" / f"{_FONT}.css").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ import numpy as np
 
 from notewright import Performance
 from notewright_plugins.notation.quantise import Placement
-from notewright_plugins.notation.timeline import Timeline
+from notewright_plugins.notation.timeline import Timeline, is_common
 
 _SHORTEST_PRESS_SECONDS = 0.3
 _EARLY_SECONDS = 0.06
@@ -19,10 +19,11 @@ def pedal_marks(performance: Performance, placement: Placement) -> list[tuple[in
 
     Dabs, which only join one note to the next, are left out.
     """
-    if not len(performance.notes):
-        return []
     timeline = placement.timeline
     ticks, first = np.unique(placement.ticks, return_index=True)
+    ticks, first = ticks[is_common(ticks)], first[is_common(ticks)]
+    if not len(ticks):
+        return []
     struck = np.maximum.accumulate(performance.notes.onset[first])
     # The pedal can also come up on a beat where nothing is struck.
     lines = np.union1d(ticks, np.arange(0, timeline.barlines[-1] + 1, timeline.beat))

@@ -1,8 +1,8 @@
 """A `Score` as MusicXML, through music21. Import this module only when it is needed.
 
 Every choice is made already, so music21's own notation pass is off. Its spanners are not used either: it
-searches all of them for each note, which takes quadratic time. Pedal and octave signs travel as words instead,
-and get their own tags at the end.
+searches all of them for each note, which takes quadratic time. Pedal and octave signs travel as words
+instead, and get their own tags at the end.
 """
 
 import re
@@ -35,7 +35,7 @@ from music21.base import Music21Object
 from music21.musicxml.m21ToXml import ScoreExporter
 
 from notewright_plugins.notation.score import Bar, Head, Score, Staff, Symbol
-from notewright_plugins.notation.timeline import QUARTER
+from notewright_plugins.notation.timeline import QUARTER, is_common
 
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _TIES = {(False, True): "start", (True, True): "continue", (True, False): "stop"}
@@ -61,6 +61,7 @@ def _finish(root: Element) -> None:
         if (words := direction.find("*/words")) is not None and words.text:
             words.tag, *attributes = words.text.split()
             words.attrib, words.text = dict(attribute.split("=") for attribute in attributes), None
+            direction[:] = [child for child in direction if child.tag != "offset"]
             if (ticks := words.attrib.pop("offset", "0")) != "0":
                 direction.insert(1, offset := Element("offset"))
                 offset.text = ticks
@@ -72,6 +73,8 @@ def _finish(root: Element) -> None:
     ):
         for element in root.findall(parent):
             element[:] = [child for child in element if child.tag != tag]
+    for claim in root.iterfind(".//supports[@element='stem']"):
+        claim.set("type", "no")
     for name in root.iter("part-name"):
         name.set("print-object", "no")
 
@@ -81,55 +84,54 @@ def _quarters(ticks: int) -> Fraction:
 
 
 def _part(score: Score, number: int) -> stream.PartStaff:
-    staff = score.staves[number]
     part = stream.PartStaff()
     piano = instrument.Piano()
     piano.partId, piano.instrumentId, piano.instrumentAbbreviation = f"P{number + 1}", f"I{number + 1}", None
     part.coreInsert(0, piano)
-    origin = score.bars[0].line + score.bars[0].skipped
+    staff = score.staves[number]
     pedal = _pedal_signs(score) if number else {}
-    registers = _register_signs(staff, score.bars, origin)
-    beats = None
+    registers = _register_signs(staff, number, score.bars)
     for index, (this_bar, voices) in enumerate(zip(score.bars, staff.bars, strict=True)):
-        start = this_bar.line + this_bar.skipped
-        measure = stream.Measure(number=index + (not score.bars[0].skipped))
-        if this_bar.skipped:
-            measure.paddingLeft = _quarters(this_bar.skipped)
-            measure.showNumber = stream.enums.ShowNumber.NEVER
-        if index == 0:
-            signature = key.KeySignature(score.key.fifths)
-            measure.coreInsert(0, signature.asKey("minor" if score.key.minor else "major"))
-        if this_bar.pulse.beats != beats:
-            beats = this_bar.pulse.beats
-            numerator = beats * score.metre.numerator // score.metre.beats_per_bar
-            measure.coreInsert(0, meter.TimeSignature(f"{numerator}/{score.metre.denominator}"))
-        if number == 0 and start in score.tempos:
-            beat = duration.Duration(_quarters(this_bar.pulse.beat))
-            mark = tempo.MetronomeMark(number=score.tempos[start], referent=beat)
-            mark.placement = "above"
-            measure.coreInsert(0, mark)
-
+        measure = _empty_measure(score, index, with_tempo=number == 0)
         lines = [_voice(symbols, this_bar, 4 * number + 1 + n) for n, symbols in voices.items()]
-        edges = [this_bar.line + symbol.value.start for symbol in next(iter(voices.values()))] + [
-            this_bar.stop
-        ]
+        edges = [this_bar.line + symbol.value.start for symbol in next(iter(voices.values()))]
         for tick, kind in pedal.get(this_bar.line, ()):
-            # From the nearest note, because Verovio reads no offset beyond 32767.
-            edge = min(edges, key=lambda edge: abs(edge - tick))
+            # Counted from the nearest note, because Verovio reads no offset beyond 32767.
+            edge = min(filter(is_common, [*edges, this_bar.stop]), key=lambda edge: abs(edge - tick))
             sign = _sign("pedal", "below", type=kind, line="yes", sign="no", offset=str(tick - edge))
-            lines[0].coreInsert(_quarters(edge - start), sign)
+            lines[0].coreInsert(_quarters(edge - this_bar.start), sign)
         for tick, sign in registers.get(this_bar.line, ()):
-            holder = measure if tick == start else lines[-1]
-            holder.coreInsert(_quarters(tick - start), sign)
+            holder = measure if tick == this_bar.start else lines[-1]
+            holder.coreInsert(_quarters(tick - this_bar.start), sign)
         for line in lines:
             line.coreElementsChanged()
             measure.coreInsert(0, line)
         measure.coreElementsChanged()
         if this_bar is score.bars[-1]:
             measure.rightBarline = bar.Barline("final")
-        part.coreInsert(_quarters(start - origin), measure)
+        part.coreInsert(_quarters(this_bar.start - score.bars[0].start), measure)
     part.coreElementsChanged()
     return part
+
+
+def _empty_measure(score: Score, index: int, with_tempo: bool) -> stream.Measure:
+    this_bar, metre = score.bars[index], score.metre
+    measure = stream.Measure(number=index + (not score.bars[0].skipped))
+    if this_bar.skipped:
+        measure.paddingLeft = _quarters(this_bar.skipped)
+        measure.showNumber = stream.enums.ShowNumber.NEVER
+    if index == 0:
+        signature = key.KeySignature(score.key.fifths)
+        measure.coreInsert(0, signature.asKey("minor" if score.key.minor else "major"))
+    if index == 0 or this_bar.pulse != score.bars[index - 1].pulse:
+        numerator = this_bar.pulse.beats * metre.numerator // metre.beats_per_bar
+        measure.coreInsert(0, meter.TimeSignature(f"{numerator}/{metre.denominator}"))
+    if with_tempo and this_bar.start in score.tempos:
+        beat = duration.Duration(_quarters(this_bar.pulse.beat))
+        mark = tempo.MetronomeMark(number=score.tempos[this_bar.start], referent=beat)
+        mark.placement = "above"
+        measure.coreInsert(0, mark)
+    return measure
 
 
 def _sign(tag: str, placement: str, **attributes: str) -> expressions.TextExpression:
@@ -141,16 +143,15 @@ def _sign(tag: str, placement: str, **attributes: str) -> expressions.TextExpres
 def _pedal_signs(score: Score) -> dict[int, list[tuple[int, str]]]:
     """By the tick of their bar's line: the ticks and types of the marks."""
     lines = [each.line for each in score.bars]
-    downs, ups = {down for down, _ in score.pedal}, {up for _, up in score.pedal}
     signs = defaultdict(list)
-    for tick in sorted(downs | ups):
-        kind = "stop" if tick not in downs else "change" if tick in ups else "start"
-        line = lines[bisect_right(lines, tick - (kind == "stop")) - 1]
-        signs[line].append((tick, kind))
+    # A change of pedal is a stop and a start, because Verovio draws no line after a "change".
+    for down, up in score.pedal:
+        signs[lines[bisect_right(lines, down) - 1]].append((down, "start"))
+        signs[lines[bisect_right(lines, up - 1) - 1]].append((up, "stop"))
     return signs
 
 
-def _register_signs(staff: Staff, bars: Sequence[Bar], origin: int) -> Signs:
+def _register_signs(staff: Staff, number: int, bars: Sequence[Bar]) -> Signs:
     """Clefs where they change, and the two ends of each octave sign."""
     beat = bars[0].pulse.beat
     beats = [
@@ -163,14 +164,15 @@ def _register_signs(staff: Staff, bars: Sequence[Bar], origin: int) -> Signs:
     for register, group in groupby(beats, lambda item: item[0]):
         run = list(group)
         (_, first_line, first), (_, last_line, last) = run[0], run[-1]
-        first = max(first, origin)
+        first = max(first, bars[0].start)
         if register.clef != in_force:
             in_force = register.clef
             signs[first_line].append((first, clef.TrebleClef() if in_force == "G" else clef.BassClef()))
         if register.octaves:
             placement, shift = ("above", "down") if register.octaves > 0 else ("below", "up")
-            signs[first_line].append((first, _sign("octave-shift", placement, type=shift, size="8")))
-            signs[last_line].append((last + beat, _sign("octave-shift", placement, type="stop", size="8")))
+            for line, tick, kind in ((first_line, first, shift), (last_line, last + beat, "stop")):
+                sign = _sign("octave-shift", placement, type=kind, size="8", number=str(number + 1))
+                signs[line].append((tick, sign))
     return signs
 
 
@@ -224,7 +226,7 @@ def _marked(notes: note.NotRest, symbol: Symbol) -> note.NotRest:
     if symbol.staccato:
         notes.articulations.append(articulations.Staccato())
     if symbol.rolled:
-        notes.expressions.append(expressions.ArpeggioMark())
+        notes.expressions.append(expressions.ArpeggioMark("up"))
     return notes
 
 

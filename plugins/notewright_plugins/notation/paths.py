@@ -8,7 +8,7 @@ from notewright.arrays import Array
 
 
 def cheapest_path(costs: Array, moves: Callable[[int], Array]) -> list[int]:
-    """A state for each row of `[steps, states]` costs. `moves(step)` is `[from, to]`: the costs of entering it."""
+    """A state for each row of `[steps, states]` costs. `moves(step)` gives the `[from, to]` costs."""
     totals = costs[0]
     origins = []
     for step in range(1, len(costs)):

@@ -16,13 +16,15 @@ _MIDDLE_C = 60
 _TOGETHER_SECONDS = 0.03
 _HELD_SECONDS = 0.07
 _GRACE_COST = 2.5
+_REREADINGS = 2
+_SPREAD_SECONDS = 0.048
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
     """For each note: its `ticks`, its `hands`, and `grace`.
 
-    `grace` is 0 for a full note, 1 for the grace note just before one at that tick, 2 for the one before that.
+    `grace` is 0 for a full note, 1 for the grace note just before it, 2 for the one before that, and so on.
     """
 
     timeline: Timeline
@@ -69,7 +71,10 @@ def place(performance: Performance) -> Placement:
     ticks, grace = np.zeros(len(notes), int), np.zeros(len(notes), int)
 
     chords = _chords(notes, in_time.tolist())
-    together = read_rhythm(_strokes(notes, chords, hands), timeline)
+    strokes = _strokes(notes, chords, hands)
+    together = read_rhythm(strokes, timeline)
+    for _ in range(_REREADINGS):
+        together = read_rhythm(strokes, timeline, list(together.habits()))
     for chord, tick in zip(chords, together.ticks, strict=True):
         ticks[chord] = tick
     habits = list(together.habits())
@@ -81,7 +86,7 @@ def place(performance: Performance) -> Placement:
             for stroke, chord in zip(_strokes(notes, chords, hands), chords, strict=True)
         ]
         at_tick: dict[int, list[list[int]]] = {}
-        for chord, tick in zip(chords, read_rhythm(strokes, timeline, habits).ticks, strict=True):
+        for chord, tick in zip(chords, read_rhythm(strokes, timeline, habits, together).ticks, strict=True):
             ticks[chord] = tick
             at_tick.setdefault(tick, []).append(chord)
         for group in at_tick.values():
@@ -112,7 +117,9 @@ def _strokes(notes: Sequence[Note], chords: Sequence[list[int]], hands: Array) -
     for (before, after), (earlier, later) in zip(pairwise(chords), pairwise(times), strict=True):
         leads = any(hands[a] == hands[b] and _leads_to(notes[a], notes[b]) for a in before for b in after)
         gap = later - earlier
-        join_costs.append(_GRACE_COST + (gap / 0.06) ** 2 if leads else (gap / 0.055) ** 2)
+        join_costs.append(
+            _GRACE_COST + (gap / _SPREAD_SECONDS) ** 2 if leads else (gap / _SPREAD_SECONDS) ** 2
+        )
     return list(map(Stroke, times, join_costs))
 
 
@@ -126,7 +133,7 @@ def _leads_to(first: Note, second: Note) -> bool:
 
 
 def _graces(notes: Sequence[Note], group: Sequence[list[int]]) -> list[list[int]]:
-    """Among strokes that share a tick, the grace notes: a list for each stroke that has some, the last first."""
+    """The grace notes among strokes that share a tick: a list for each stroke with some, the last first."""
     full = {notes[index].pitch: notes[index] for index in group[-1]}
     graces = []
     for later, chord in pairwise(reversed(group)):
@@ -139,7 +146,7 @@ def _graces(notes: Sequence[Note], group: Sequence[list[int]]) -> list[list[int]
 
 
 def _releases(performance: Performance, placement: Placement, lines: Array) -> Array:
-    """The tick nearest to each release, after its onset: one of `lines`, or a quarter of a beat between them."""
+    """The tick nearest to each release, after its onset: one of `lines`, or a plain part of a beat."""
     timeline = placement.timeline
     step = timeline.beat // (6 if timeline.metre.compound else 4)
     tuplet_beats = lines[~is_plain(lines)] // timeline.beat

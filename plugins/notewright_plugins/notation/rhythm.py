@@ -10,26 +10,30 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, product
+from itertools import accumulate, chain, product
 from operator import sub
 from typing import NamedTuple, TypeAlias
 
 from notewright_plugins.notation.timeline import SHORTEST, Timeline
 
-Division: TypeAlias = tuple[int, int]
-"""A length in ticks, and into how many parts it is divided."""
+Division: TypeAlias = tuple[int, int, int]
+"""The tick at which a stretch starts, its length in ticks, and into how many parts it is divided."""
+Habits: TypeAlias = Mapping[tuple[int, int], float]
+"""By length and number of parts: the share of the beats that have such a division."""
 
-_PARTS_COST = {2: 0.6, 3: 2.2, 5: 5.5, 7: 7.5}
+_PARTS_COST = {2: 0.6, 3: 1.3, 5: 5.5, 7: 7.5}
 _EMPTY_COST = 0.7
 _EMPTY_IN_TUPLET_COST = 1.8
+_UNEVEN_COST = 0.8
 _DUPLET_COST = 4.0
-_DISAGREEMENT_COST = 1.5
-_RARITY_WEIGHT = 0.7
+_DISAGREEMENT_COST = 1.0
+_RARITY_WEIGHT = 1.0
+_SHARED_DISCOUNT = 0.5
 _RAREST = 0.01
-_NEIGHBOURHOOD_BEATS = 8
+_NEIGHBOURHOOD_BEATS = 16
 _BRISK_SECONDS, _FASTEST_SECONDS = 0.08, 0.03
-_BEAT_SPREAD = (0.03, 0.04)
-_PART_SPREAD = (0.012, 0.05)
+_BEAT_SPREAD = (0.025, 0.025)
+_PART_SPREAD = (0.014, 0.055)
 """The standard deviation of a stroke's time: seconds, plus a share of the length that is being divided."""
 
 
@@ -65,9 +69,9 @@ class Rhythm:
     ticks: list[int]
     divisions: list[tuple[Division, ...]]
 
-    def habits(self) -> Iterator[dict[Division, float]]:
+    def habits(self) -> Iterator[Habits]:
         """For each beat, how often a beat uses each division nearby; the whole piece counts a little too."""
-        uses = [Counter(set(divisions)) for divisions in self.divisions]
+        uses = [Counter({division[1:] for division in divisions}) for divisions in self.divisions]
         overall = Counter(division for used in uses for division in used)
         busy = max(1, sum(map(bool, uses)))
         for beat in range(len(uses)):
@@ -84,10 +88,16 @@ class Rhythm:
 
 
 def read_rhythm(
-    strokes: Sequence[Stroke], timeline: Timeline, habits: Sequence[Mapping[Division, float]] | None = None
+    strokes: Sequence[Stroke],
+    timeline: Timeline,
+    habits: Sequence[Habits] | None = None,
+    shared: Rhythm | None = None,
 ) -> Rhythm:
-    """`strokes` are in order of time. With `habits` from an earlier reading, rare divisions cost more."""
-    reader = _Reader(strokes, timeline)
+    """`strokes` are in order of time. With `habits` from an earlier reading, rare divisions cost more.
+
+    Those of `shared`, the rhythm of both hands together, cost less.
+    """
+    reader = _Reader(strokes, timeline, set(chain(*shared.divisions)) if shared else set())
     beats = timeline.seconds.tolist()
     best = {_Point(0, beats[0], 0, 0): 0.0}
     if strokes:
@@ -122,20 +132,21 @@ def read_rhythm(
 
 
 class _Reader:
-    def __init__(self, strokes: Sequence[Stroke], timeline: Timeline) -> None:
+    def __init__(self, strokes: Sequence[Stroke], timeline: Timeline, shared: set[Division]) -> None:
+        self.shared = shared
         self.strokes = strokes
         self.times = [stroke.seconds for stroke in strokes]
         self.compound_beat = timeline.beat if timeline.metre.compound else 0
         self.begin_beat(None)
 
-    def begin_beat(self, habits: Mapping[Division, float] | None) -> None:
+    def begin_beat(self, habits: Habits | None) -> None:
         self.habits = habits
         self.known: dict[tuple[_Point, _Point, bool], Reading] = {}
 
     def points(
         self, tick: int, seconds: float, length: float, spread: tuple[float, float], first: int, stop: int
     ) -> list[tuple[_Point, float]]:
-        """The ways to fill a grid point, with their costs: by the stroke just before or after it, or by none."""
+        """The ways to fill a grid point, with their costs: by no stroke, or the one just before or after."""
         split = bisect_left(self.times, seconds, first, stop)
         deviation = spread[0] + spread[1] * length
         ways = [(_Point(tick, seconds, split, split), 0.0)]
@@ -192,7 +203,11 @@ class _Reader:
                 cost += 4 * max(0.0, math.log(_BRISK_SECONDS / seconds))
                 if self.habits is not None:
                     cost -= _RARITY_WEIGHT * math.log(self.habits.get((span, parts), 0.0) + _RAREST)
-                yield parts, cost, tuplet
+                yield (
+                    parts,
+                    cost * (_SHARED_DISCOUNT if (start.tick, span, parts) in self.shared else 1),
+                    tuplet,
+                )
 
     def _divided(
         self,
@@ -206,6 +221,8 @@ class _Reader:
     ) -> Reading:
         """The best reading in so many parts, or `best` if that is better."""
         span, length = end.tick - start.tick, end.seconds - start.seconds
+        shared = (start.tick, span, parts) in self.shared
+        empty_cost = 0.0 if shared else _EMPTY_IN_TUPLET_COST if tuplet else _EMPTY_COST
         ways = []
         for part in range(1, parts):
             tick, seconds = start.tick + span * part // parts, start.seconds + length * part / parts
@@ -216,11 +233,17 @@ class _Reader:
                 (empty, _), *filled = self.points(
                     tick, seconds, length, _PART_SPREAD, start.after, end.before
                 )
-                ways.append([*filled, (empty, _EMPTY_IN_TUPLET_COST if tuplet else _EMPTY_COST)])
+                ways.append([*filled, (empty, empty_cost)])
         for choice in product(*ways):
             total = cost + sum(way[1] for way in choice)
+            if (
+                parts == 2
+                and not shared
+                and (choice[0][0].before == start.after) != (choice[0][0].after == end.before)
+            ):
+                total += _UNEVEN_COST
             ticks: tuple[int, ...] = ()
-            divisions: tuple[Division, ...] = ((span, parts),)
+            divisions: tuple[Division, ...] = ((start.tick, span, parts),)
             left = start
             for right, _ in (*choice, (end, 0.0)):
                 if total >= best.cost or right.before < left.after:

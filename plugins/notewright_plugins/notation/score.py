@@ -49,6 +49,10 @@ class Bar:
     skipped: int = 0
 
     @property
+    def start(self) -> int:
+        return self.line + self.skipped
+
+    @property
     def stop(self) -> int:
         return self.line + self.pulse.length
 
@@ -89,7 +93,7 @@ def build_score(performance: Performance) -> Score:
         ]
         _show_accidentals(written, key)
         staves.append(Staff(written, find_registers(voices, spellings, timeline, hand)))
-    start, stop = bars[0].line + bars[0].skipped, bars[-1].stop
+    start, stop = bars[0].start, bars[-1].stop
     pedal = [(down, min(up, stop)) for down, up in pedal_marks(performance, placement) if down < stop]
     title = performance.source.title
     return Score(title, key, timeline.metre, bars, staves, pedal, tempo_marks(timeline, start, stop))
@@ -151,7 +155,7 @@ def _staff_bar(
                     if not symbol.tied_from:
                         symbol.graces = [heads(grace) for grace in chord.graces]
                         symbol.rolled, symbol.staccato = chord.rolled, chord.staccato and not symbol.tied_to
-        for group in bar.pulse.beam_groups([symbol.value if symbol.heads else None for symbol in symbols]):
+        for group in bar.pulse.beam_groups([s.value for s in symbols], [not s.heads for s in symbols]):
             for index, beams in zip(group, beam_types([symbols[i].value for i in group]), strict=True):
                 symbols[index].beams = beams
         written[number] = symbols
@@ -175,7 +179,7 @@ def _hide_rests(upper: Sequence[Symbol], lower: Sequence[Symbol]) -> None:
 
 
 def _show_accidentals(bars: Sequence[dict[int, list[Symbol]]], key: Key) -> None:
-    """An accidental holds for its line or space until the bar line, and is cancelled aloud in the next bar."""
+    """An accidental holds for its line or space until the bar line, and the next bar has a reminder."""
     previous: dict[int, int] = {}
     for voices in bars:
         current: dict[int, int | None] = {}

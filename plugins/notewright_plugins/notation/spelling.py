@@ -48,6 +48,8 @@ _MINOR = {
     -3: 4.2,
 }
 _FOREIGN = 5.0
+_RESOLUTION_GAIN = 3.2
+_MODULATION_COST = 4.0
 _STRETCH_NOTES = 6
 _RESOLUTION_NOTES = 8
 
@@ -98,7 +100,7 @@ def _places(pitches: Array, ticks: Array, key: Key) -> Array:
 
     stretches = np.add.reduceat(class_costs[pitches % 12], np.arange(0, len(pitches), _STRETCH_NOTES))
     stretches += 0.12 * abs(fifths - key.fifths)
-    moves = 3 * (1 - np.eye(len(keys))) + 0.6 * np.minimum(abs(fifths - fifths[:, None]), 6)
+    moves = _MODULATION_COST * (1 - np.eye(len(keys))) + 0.6 * np.minimum(abs(fifths - fifths[:, None]), 6)
     local = np.repeat(cheapest_path(stretches, lambda _: moves), _STRETCH_NOTES)[: len(pitches)]
 
     costs = place_costs[local] + other_class[pitches % 12]
@@ -107,15 +109,14 @@ def _places(pitches: Array, ticks: Array, key: Key) -> Array:
     leads_to = _resolutions(pitches, ticks)
     leading = np.flatnonzero(leads_to >= 0)
     wanted = places[leads_to[leading]] + 5 * (pitches[leads_to[leading]] - pitches[leading])
-    costs[leading] -= 3.2 * (line == wanted[:, None])
+    costs[leading] -= _RESOLUTION_GAIN * (line == wanted[:, None])
     places = line[costs.argmin(axis=1)]
 
     # Octaves in one chord agree.
     _, chord_class = np.unique(ticks * 12 + pitches % 12, return_inverse=True)
     shared = np.zeros((chord_class.max() + 1, len(line)))
     np.add.at(shared, chord_class, costs)
-    places = line[shared.argmin(axis=1)][chord_class]
-    return places
+    return np.asarray(line[shared.argmin(axis=1)][chord_class])
 
 
 def _resolutions(pitches: Array, ticks: Array) -> Array:

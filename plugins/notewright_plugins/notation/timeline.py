@@ -21,7 +21,7 @@ _SHORTEST_BEAT_SECONDS = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Beat `n` is at tick `n * beat` and at `seconds[n]`. `barlines` are rising ticks, from 0 to the last beat."""
+    """Beat `n` is at tick `n * beat` and at `seconds[n]`. `barlines` are ticks, from 0 to the last beat."""
 
     seconds: Array
     barlines: tuple[int, ...]
@@ -78,3 +78,8 @@ def _usable(beats: Array) -> Array:
 def is_plain(ticks: Any) -> Any:
     """Whether note values without tuplets can add up to this."""
     return ticks % (SHORTEST // 2) == 0
+
+
+def is_common(ticks: Any) -> Any:
+    """Whether plain values and triplets can. MuseScore rounds other ticks, and then loses the signs there."""
+    return is_plain(3 * ticks)

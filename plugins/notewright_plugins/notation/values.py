@@ -1,6 +1,7 @@
 """Note values, tuplets and beams for one voice in one bar. Ticks count from the bar line."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from notewright_plugins.notation.timeline import QUARTER, SHORTEST, is_plain
 
 _UNDOTTED = frozenset(SHORTEST // 2 * 2**power for power in range(9))
+_MOST_UNDER_A_BEAM = 8
 
 
 class Tuplet(NamedTuple):
@@ -119,44 +121,40 @@ class Pulse:
             step //= 2
         return cut if start % step == 0 else (start // step + 1) * step
 
-    def beam_groups(self, values: Sequence[Value | None]) -> Iterator[list[int]]:
-        """The indices of the notes under each beam. Rests are `None`."""
-        plain_eighths = {
-            pair: all(value and value.written == QUARTER // 2 and not value.tuplet for _, value in group)
-            for pair, group in groupby(
-                ((i, v) for i, v in enumerate(values) if v), lambda item: item[1].start // self._eighths_span
-            )
-        }
+    def beam_groups(self, values: Sequence[Value], rests: Sequence[bool]) -> Iterator[list[int]]:
+        """The indices of the notes under each beam."""
+        beamable = [bool(value.flags) and not rest for value, rest in zip(values, rests, strict=True)]
+        broken = {value.tuplet for value, can in zip(values, beamable, strict=True) if not can}
+        if self.part != self.beat:
+            span = self.beat
+        else:
+            span = self.length if self.beats == 3 and self.beat < QUARTER else QUARTER
+        crowds = Counter(value.start // span for value in values)
+        fours = span == QUARTER and self.length % (2 * QUARTER) == 0
+        eighths = Counter(
+            value.start // (2 * QUARTER)
+            for value, can in zip(values, beamable, strict=True)
+            if can and not value.tuplet and value.written == QUARTER // 2
+        )
 
-        def group_of(index: int) -> tuple[int, int] | None:
-            value = values[index]
-            if value is None or not value.flags:
+        def group_of(index: int) -> tuple[int, int] | Tuplet | None:
+            start, _, tuplet = values[index]
+            if not beamable[index]:
                 return None
-            span = self._eighths_span if plain_eighths[value.start // self._eighths_span] else self._beam_span
-            if value.tuplet:
-                span = max(span, value.tuplet.stop - value.tuplet.start)
-            return span, value.start // span
+            own_span = QUARTER // 2 if crowds[start // span] > _MOST_UNDER_A_BEAM else span
+            if tuplet and (tuplet in broken or tuplet.stop - tuplet.start >= own_span):
+                return tuplet
+            if fours and eighths[start // (2 * QUARTER)] == 4:
+                own_span = 2 * QUARTER
+            return own_span, start // own_span
 
         for group, indices in groupby(range(len(values)), group_of):
             if group is not None and len(beamed := list(indices)) > 1:
                 yield beamed
 
-    @property
-    def _beam_span(self) -> int:
-        """A quarter in simple time, whatever the beat; the bar in 3/8."""
-        if self.part != self.beat:
-            return self.beat
-        return self.length if self.beats == 3 and self.beat < QUARTER else QUARTER
-
-    @property
-    def _eighths_span(self) -> int:
-        """Plain eighths go in fours where the bar divides so."""
-        fours = self.part == self.beat and self.length % (2 * QUARTER) == 0
-        return 2 * QUARTER if fours else self._beam_span
-
 
 def beam_types(values: Sequence[Value]) -> list[tuple[str, ...]]:
-    """For each note under one beam, each of its beams: start, continue, stop, or a hook to the left or right."""
+    """For each note of a group, each of its beams: start, continue, stop, or a hook to the left or right."""
     flags = [0, *(value.flags for value in values), 0]
     types = []
     for index in range(len(values)):

@@ -37,8 +37,8 @@ class Chord:
 def find_voices(performance: Performance, placement: Placement, hand: int) -> tuple[list[Chord], list[Chord]]:
     """The upper and the lower voice.
 
-    A chord lasts until the next one unless a clear silence follows it. Only a note that is held above or below
-    the notes after it is written longer, in a voice of its own.
+    A chord lasts until the next one unless a clear silence follows it. Only a note that is held above or
+    below the notes after it is written longer, in a voice of its own.
     """
     return _Hand(performance, placement, hand).voices()
 
@@ -46,6 +46,7 @@ def find_voices(performance: Performance, placement: Placement, hand: int) -> tu
 class _Hand:
     def __init__(self, performance: Performance, placement: Placement, hand: int) -> None:
         self.timeline = timeline = placement.timeline
+        self.beat_part = timeline.beat // (3 if timeline.metre.compound else 2)
         self.notes = list(performance.notes)
         sound_ends = performance.sound_ends()
         self.sounding_seconds = (sound_ends - performance.notes.onset).tolist()
@@ -68,7 +69,7 @@ class _Hand:
 
     def voices(self) -> tuple[list[Chord], list[Chord]]:
         voices: tuple[list[Chord], list[Chord]] = ([], [])
-        moving, last_bar = UPPER, 0
+        moving, last_bar, held_until = UPPER, 0, [-1, -1]
         for number, chord in enumerate(self.chords):
             following = self.chords[number + 1 : number + 1 + _LONGEST_HOLD_CHORDS]
             stops = [voice[-1].stop if voice else 0 for voice in voices]
@@ -84,11 +85,11 @@ class _Hand:
                 for voice in free
                 if following
                 and stops[1 - voice] <= following[0].start
-                and (hold := self._hold(chord, following, voice))
+                and (hold := self._hold(chord, following, voice, held_until[voice] == chord.start))
                 and (len(free) == 2 or hold.notes == chord.notes)
             ]
             if not holds:
-                voices[moving].append(self._articulated(chord))
+                voices[moving].append(chord)
                 continue
             voice, hold = max(holds, key=lambda way: way[1].stop)
             moving = 1 - voice
@@ -98,10 +99,11 @@ class _Hand:
                 )
                 hold = replace(hold, graces=chord.graces if voice == UPPER else ())
             voices[voice].append(hold)
-        return voices
+            held_until[voice] = hold.stop
+        return self._articulated(voices[UPPER]), self._articulated(voices[LOWER])
 
     def _stop(self, start: int, following: int, notes: Sequence[int]) -> int:
-        """Where a chord ends, at the latest at the `following` one. The pedal may lengthen it, but need not."""
+        """Where a chord ends: at the `following` one or before. The pedal may lengthen it, but need not."""
         held, sounding = max(self.held[i] for i in notes), max(self.sounding[i] for i in notes)
 
         def cost(stop: int) -> float:
@@ -117,8 +119,7 @@ class _Hand:
         return min([following, *self._resting_points(start, latest)], key=cost)
 
     def _resting_points(self, start: int, stop: int) -> Iterator[int]:
-        beat = self.timeline.beat
-        step = beat // (3 if self.timeline.metre.compound else 2)
+        beat, step = self.timeline.beat, self.beat_part
         for tick in range((start // step + 1) * step, stop, step):
             if tick % beat == 0 or tick // beat not in self.tuplet_beats:
                 yield tick
@@ -127,50 +128,76 @@ class _Hand:
         beat, barlines = self.timeline.beat, self.timeline.barlines
         crosses_bar = barlines[bisect_right(barlines, start)] < stop
         crosses_beat = start // beat < (stop - 1) // beat
-        ragged = sum(0.0 if t % beat == 0 else 0.3 if t % (beat // 2) == 0 else 0.7 for t in (start, stop))
-        return 0.7 * crosses_bar + ragged * crosses_beat
+        return 0.7 * crosses_bar + (self._raggedness(start) + self._raggedness(stop)) * crosses_beat
 
-    def _hold(self, chord: Chord, following: Sequence[Chord], voice: int) -> Chord | None:
-        """The chord's top or bottom notes with a longer value, if they were held through what follows."""
-        sign = 1 if voice == UPPER else -1
+    def _raggedness(self, tick: int) -> float:
+        if tick % self.timeline.beat == 0:
+            return 0.0
+        return 0.25 if tick % self.beat_part == 0 else 0.7 if is_plain(tick) else 1.0
+
+    def _hold(self, chord: Chord, following: Sequence[Chord], voice: int, goes_on: bool) -> Chord | None:
+        """The chord's top or bottom notes with a longer value, if they were held through what follows.
+
+        That takes less evidence where the voice `goes_on` from another held note.
+        """
+        sign, beat = 1 if voice == UPPER else -1, self.timeline.beat
         outside_in = chord.notes[::-sign]
+        held = self.held[outside_in[0]]
+
+        def overlaps(index: int) -> bool:
+            overlap = self.notes[index].release - self.notes[following[0].notes[0]].onset
+            return overlap > _LEGATO_OVERLAP_SECONDS / (1 + goes_on)
 
         def clears(index: int, later: Chord) -> bool:
-            pitches = [self.notes[i].pitch for group in (later.notes, *later.graces) for i in group]
-            overlap = self.notes[index].release - self.notes[later.notes[0]].onset
-            return overlap > _LEGATO_OVERLAP_SECONDS and all(
-                sign * self.notes[index].pitch > sign * pitch for pitch in pitches
-            )
+            others = (self.notes[i].pitch for group in (later.notes, *later.graces) for i in group)
+            return all(sign * self.notes[index].pitch > sign * pitch for pitch in others)
 
         def cost(stop: int) -> float:
             length = stop - chord.start
-            misfit = 2 * abs(math.log(length / (1.05 * self.held[outside_in[0]])))
+            misfit = 2 * abs(math.log(length / (1.1 * held)))
             if stop == chord.stop:
                 return misfit
-            lopsided = 0.5 * bool(stop % min(length, self.timeline.beat))
-            return misfit + _SECOND_VOICE_COST + lopsided + self._tie_cost(chord.start, stop)
+            raggedness = self._raggedness(chord.start) + self._raggedness(stop)
+            lopsided = 0.5 * bool(stop % min(length, beat)) + 0.5 * (length < QUARTER and not goes_on)
+            entry = _SECOND_VOICE_COST / (1 + 2 * goes_on)
+            return misfit + entry + raggedness + lopsided + self._tie_cost(chord.start, stop) / 2
 
-        covered = list(takewhile(lambda later: clears(outside_in[0], later), following))
+        if not overlaps(outside_in[0]):
+            return None
+        covered = list(
+            takewhile(
+                lambda later: later.start < chord.start + 1.3 * held and clears(outside_in[0], later),
+                following,
+            )
+        )
         stop = min([chord.stop, *(later.stop for later in covered)], key=cost)
         if stop == chord.stop:
             return None
-        under = [later for later in covered if later.start < stop]
 
         def stays(index: int) -> bool:
-            return self.held[index] > 0.7 * (stop - chord.start) and all(
-                clears(index, c) for c in under[:-1] or under
-            )
+            under = (later for later in covered if later.start < stop)
+            long = self.held[index] > 0.7 * min(held, stop - chord.start)
+            return long and overlaps(index) and all(clears(index, later) for later in under)
 
         notes = (outside_in[0], *takewhile(stays, outside_in[1:]))
         return replace(chord, stop=stop, notes=notes[::-sign])
 
-    def _articulated(self, chord: Chord) -> Chord:
-        length = chord.stop - chord.start
-        staccato = QUARTER // 2 <= length <= QUARTER and all(
-            self.sounding[index] < _STACCATO_SHARE * length
-            and self.sounding_seconds[index] < _STACCATO_SECONDS
-            for index in chord.notes
-        )
-        onsets = [self.notes[index].onset for index in chord.notes]
-        rolled = len(onsets) > 2 and onsets == sorted(onsets) and onsets[-1] - onsets[0] > _ROLLED_SECONDS
-        return replace(chord, staccato=staccato, rolled=rolled)
+    def _is_rolled(self, notes: Sequence[int]) -> bool:
+        onsets = [self.notes[index].onset for index in notes]
+        return len(onsets) > 2 and onsets == sorted(onsets) and onsets[-1] - onsets[0] > _ROLLED_SECONDS
+
+    def _articulated(self, voice: Sequence[Chord]) -> list[Chord]:
+        """Staccato goes to eighths and quarters that were short, if most of those around them were too."""
+        candidates = [chord for chord in voice if chord.stop - chord.start in (QUARTER // 2, QUARTER)]
+        short = [
+            all(
+                self.sounding[index] < _STACCATO_SHARE * (chord.stop - chord.start)
+                and self.sounding_seconds[index] < _STACCATO_SECONDS
+                for index in chord.notes
+            )
+            for chord in candidates
+        ]
+        staccato = {
+            chord for n, chord in enumerate(candidates) if short[n] and sum(short[max(0, n - 2) : n + 3]) >= 4
+        }
+        return [replace(c, staccato=c in staccato, rolled=self._is_rolled(c.notes)) for c in voice]
