@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from notewright.arrays import Rng
+from notewright.arrays import Rng, choose
 from notewright.components import Augmenter, Dataset, Decoder, Extractor, Labeler, Model
 from notewright.examples import Audio, AudioExample, FeatureExample, Shapes
 from notewright.performance import Performance
@@ -23,13 +23,21 @@ class Step:
     augmenter: Augmenter
     probability: float = 1.0
 
+    def __call__(self, example: _Example, rng: Rng) -> list[_Example]:
+        """An augmenter that enumerates turns one example into several."""
+        touched = self.probability == 1 or rng.random() < self.probability
+        if touched is False:
+            return [example]
+        result = self.augmenter(example, rng)
+        # Under tracing the draw is not known yet, so both outcomes are computed.
+        return result if isinstance(result, list) else [choose(touched, result, example)]
+
 
 def augment(example: _Example, steps: Sequence[Step], rng: Rng) -> list[_Example]:
-    """Runs the steps in order. An augmenter that enumerates turns one example into several."""
+    """Runs the steps in order."""
     examples = [example]
     for step in steps:
-        results = [step.augmenter(one, rng) if rng.random() < step.probability else one for one in examples]
-        examples = [one for result in results for one in (result if isinstance(result, list) else [result])]
+        examples = [result for one in examples for result in step(one, rng)]
     return examples
 
 
@@ -44,6 +52,13 @@ class Pipeline:
     feature_steps: Sequence[Step]
     model: Model
     decoder: Decoder
+
+    @property
+    def traceable(self) -> bool:
+        """Whether JAX can compile everything from the dataset to the batch."""
+        augmenters = [step.augmenter for step in (*self.audio_steps, *self.feature_steps)]
+        parts = (self.dataset, self.extractor, self.labeler, *augmenters)
+        return all(getattr(part, "traceable", False) for part in parts)
 
     def featurise(self, example: AudioExample) -> FeatureExample:
         features = self.extractor(example.audio)

@@ -19,9 +19,9 @@ def console() -> "Console":
 
 
 @contextmanager
-def progress_bar(title: str, total: float) -> Iterator[Callable[[float], None]]:
+def progress_bar(title: str, total: float, hidden: bool = False) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes how much more is done. Draws on a terminal only."""
-    if not sys.stderr.isatty():
+    if hidden or not sys.stderr.isatty():
         yield lambda _: None
         return
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn

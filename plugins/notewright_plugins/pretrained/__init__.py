@@ -1,1 +1,13 @@
-"""Trained models."""
+"""The models that ship with Notewright."""
+
+from pathlib import Path
+
+
+def piano() -> Path:
+    """The default model: the most accurate."""
+    return Path(__file__).with_name("piano")
+
+
+def piano_fast() -> Path:
+    """A smaller model: about twice as fast, and nearly as accurate."""
+    return Path(__file__).with_name("piano_fast")

@@ -62,7 +62,7 @@ def _block(x: Any, name: str, size: PianoNetwork, dilation: int) -> Any:
 def _outputs(x: Any, name: str, labels: dict[str, int]) -> dict[str, Any]:
     if not labels:
         return {}
-    logits = layers.Conv2D(len(labels), 1, bias_initializer=keras.initializers.Constant(-2), name=name)(x)
+    logits = layers.Dense(len(labels), bias_initializer=keras.initializers.Constant(-2), name=name)(x)
     beside_keys = {PITCHES: (LOWEST_KEY, PITCHES - LOWEST_KEY - KEYS)}
     return {
         label: Output(channel, beside_keys.get(columns, (0, 0)), name=label)(logits)

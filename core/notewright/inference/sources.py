@@ -1,0 +1,49 @@
+"""Files and arrays alike as streams of blocks."""
+
+from contextlib import AbstractContextManager, nullcontext
+from os import PathLike
+
+import numpy as np
+
+from notewright.arrays import Array
+from notewright.errors import UsageError
+from notewright.examples import Audio
+from notewright.io.audio import AudioStream, open_audio, regroup
+from notewright.io.audio.blocks import BLOCK_SAMPLES
+from notewright.io.audio.read import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS
+
+
+def open_source(
+    audio: str | PathLike[str] | Audio | Array, rate: float | None, start: float, end: float | None
+) -> AbstractContextManager[AudioStream]:
+    """The seconds `[start, end)` of a file, of `Audio`, or of bare samples at `rate` hertz."""
+    if isinstance(audio, str | PathLike):
+        return open_audio(audio, start, end)
+    samples = as_columns(audio.samples if isinstance(audio, Audio) else audio)
+    rate = check_rate(audio.rate if isinstance(audio, Audio) else rate)
+    if not 0 <= start <= len(samples) / rate or (end is not None and not end > start):
+        raise UsageError(
+            f"The audio lasts {len(samples) / rate:g} s. Give a start within it and a later end."
+        )
+    passage = samples[round(start * rate) : None if end is None else round(min(end * rate, len(samples)))]
+    return nullcontext(AudioStream(rate, samples.shape[1], regroup([passage], BLOCK_SAMPLES)))
+
+
+def as_columns(samples: Array) -> Array:
+    """`[samples]` or `[samples, channels]`, of any real type and scale, as `[samples, channels]`."""
+    array = np.asarray(samples)
+    columns = array[:, None] if array.ndim == 1 else array
+    if columns.ndim != 2 or not 0 < columns.shape[1] <= MOST_CHANNELS or columns.dtype.kind not in "fiu":
+        raise UsageError(
+            f"The audio is {array.dtype} of shape {array.shape}. Give numbers as [samples] or "
+            f"[samples, channels], with at most {MOST_CHANNELS} channels."
+        )
+    return columns
+
+
+def check_rate(rate: float | None) -> int:
+    if rate is None or not LOWEST_RATE <= rate <= HIGHEST_RATE:
+        raise UsageError(
+            f"Give the samples' rate in hertz, from {LOWEST_RATE} to {HIGHEST_RATE}, as in rate=44100."
+        )
+    return round(rate)

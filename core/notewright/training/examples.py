@@ -1,0 +1,157 @@
+"""Training examples: excerpts of cached recordings, or an endless dataset's clips, through the pipeline."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import is_dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from notewright.arrays import Array, Rng
+from notewright.components import EndlessDataset, Pair
+from notewright.examples import Audio, AudioExample, FeatureExample, Features
+from notewright.inference.level import STANDARD_RMS, standardised
+from notewright.io.audio import read_audio
+from notewright.io.cache import cached, digest, file_digest
+from notewright.io.midi import read_midi
+from notewright.performance import Notes, Performance
+from notewright.pipeline import Pipeline, augment
+from notewright.progress import progress_bar
+from notewright.training.alignment import misalignment
+from notewright.workers import cores, map_ahead
+
+_CACHE_VERSION = 1
+_log = logging.getLogger(__name__)
+
+
+class Recording(NamedTuple):
+    """A pair, with the cache's folder that holds its samples at the standard level."""
+
+    folder: Path
+    performance: Performance
+    samples: int
+
+
+class Excerpt(NamedTuple):
+    recording: int
+    first_frame: int
+
+
+class ExampleSource:
+    """Cuts `pairs` into excerpts of `clip_frames`. They are read from disk, so any amount fits in memory."""
+
+    def __init__(self, pipeline: Pipeline, pairs: Sequence[Pair], clip_frames: int) -> None:
+        self.pipeline, self.clip_frames, self._grid = pipeline, clip_frames, pipeline.extractor.grid
+        self._recordings: list[Recording] = []
+        self._feature_folders: dict[int, Path] = {}
+        with ThreadPoolExecutor(cores()) as pool, progress_bar("Reading", len(pairs)) as advance:
+            for recording in map_ahead(pool, self._prepare, pairs, cores()):
+                self._recordings.append(recording)
+                advance(1)
+        self.excerpts = [
+            Excerpt(index, first)
+            for index, recording in enumerate(self._recordings)
+            for first in range(0, self._grid.count(recording.samples), clip_frames)
+        ]
+
+    def audio(self, excerpt: Excerpt | None, rng: Rng) -> AudioExample:
+        """An excerpt before any augmenter; for None, a new clip from an endless dataset."""
+        hop, rate = self._grid.hop, self._grid.rate
+        if excerpt is None:
+            assert isinstance(self.pipeline.dataset, EndlessDataset)
+            return self.pipeline.dataset.draw(rng, self.clip_frames * hop, rate)
+        recording, first, stop = (
+            self._recordings[excerpt.recording],
+            excerpt.first_frame,
+            excerpt.first_frame + self.clip_frames,
+        )
+        samples = _read_rows(recording.folder / "samples.npy", first * hop, stop * hop)
+        start = self._grid.seconds(first)
+        return AudioExample(
+            Audio(samples, rate), recording.performance.excerpt(start, start + len(samples) / rate)
+        )
+
+    def clean(self, excerpt: Excerpt) -> FeatureExample:
+        """An excerpt's features and labels with no augmenter, from the cache."""
+        if excerpt.recording not in self._feature_folders:
+            self._feature_folders[excerpt.recording] = self._featurise(self._recordings[excerpt.recording])
+        folder, first = self._feature_folders[excerpt.recording], excerpt.first_frame
+        names = self.pipeline.shapes.labels
+        values, *labels = (
+            _read_rows(folder / f"{index}.npy", first, first + self.clip_frames)
+            for index in range(len(names) + 1)
+        )
+        return FeatureExample(replace(self.template, values=values), dict(zip(names, labels, strict=True)))
+
+    def augmented(self, excerpt: Excerpt | None, rng: Rng) -> list[FeatureExample]:
+        """What training sees of an excerpt, or of a new clip."""
+        pipeline = self.pipeline
+        if excerpt is None or pipeline.audio_steps:
+            examples = map(pipeline.featurise, augment(self.audio(excerpt, rng), pipeline.audio_steps, rng))
+        else:
+            examples = map(self.clean, [excerpt])
+        return [result for example in examples for result in augment(example, pipeline.feature_steps, rng)]
+
+    def shuffled(self, rng: Rng) -> Iterator[Excerpt | None]:
+        """Pass after pass over the excerpts, or None for ever where there are none."""
+        while True:
+            yield from [self.excerpts[index] for index in rng.permutation(len(self.excerpts))] or [None]
+
+    @property
+    def template(self) -> Features:
+        """Features of the pipeline's kind, whose values mean nothing."""
+        return self._probe.features
+
+    @cached_property
+    def _probe(self) -> FeatureExample:
+        noise = np.random.default_rng(0).normal(
+            0, STANDARD_RMS, (self._grid.rate, self.pipeline.dataset.channels)
+        )
+        played = Performance(Notes.of([(0.1, 0.3, 60, 90), (0.5, 0.6, 41, 30)]), np.array([[0.2, 0.8]]))
+        return self.pipeline.featurise(AudioExample(Audio(noise.astype(np.float32), self._grid.rate), played))
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Of the options and of what they do to a probe, so that editing a plugin's code renews the cache."""
+        parts = [
+            part if is_dataclass(part) else type(part)
+            for part in (self.pipeline.extractor, self.pipeline.labeler)
+        ]
+        return digest(
+            parts, [array.tobytes() for array in (self.template.values, *self._probe.labels.values())]
+        )
+
+    def _prepare(self, pair: Pair) -> Recording:
+        performance, channels = read_midi(pair.midi), self.pipeline.dataset.channels
+
+        def fill(folder: Path) -> None:
+            audio = standardised(read_audio(pair.audio, self._grid.rate, channels))
+            np.save(folder / "samples.npy", audio.samples)
+            facts = {"samples": len(audio.samples), "fault": misalignment(audio, performance)}
+            (folder / "facts.json").write_text(json.dumps(facts))
+
+        key = digest(
+            _CACHE_VERSION, file_digest(pair.audio), file_digest(pair.midi), self._grid.rate, channels
+        )
+        folder = cached("audio", key, fill)
+        facts = json.loads((folder / "facts.json").read_text())
+        if facts["fault"]:
+            _log.warning("%s does not line up with %s: %s.", pair.audio, pair.midi.name, facts["fault"])
+        return Recording(folder, performance, facts["samples"])
+
+    def _featurise(self, recording: Recording) -> Path:
+        def fill(folder: Path) -> None:
+            audio = Audio(np.load(recording.folder / "samples.npy"), self._grid.rate)
+            example = self.pipeline.featurise(AudioExample(audio, recording.performance))
+            for index, array in enumerate([example.features.values, *example.labels.values()]):
+                np.save(folder / f"{index}.npy", array)
+
+        return cached("features", digest(recording.folder.name, self._fingerprint), fill)
+
+
+def _read_rows(path: Path, start: int, stop: int) -> Array:
+    return np.array(np.load(path, mmap_mode="r")[start:stop])

@@ -1,0 +1,101 @@
+"""`engine run`: one recipe, or all the variants and seeds of an experiment."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from notewright.cluster import spread
+from notewright.errors import NotewrightError, TrainingError
+from notewright.io.atomic import write_atomically
+from notewright.io.cache import digest
+from notewright.recipe import Recipe, load_recipe
+from notewright.registry import Registry
+from notewright.training.results import METRICS, REPORT, RunResult, claimed
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ExperimentResult:
+    """`runs` has each variant's runs, one for each seed; `metrics` compares them, and `table` shows that."""
+
+    folder: Path
+    runs: dict[str, list[RunResult]]
+    metrics: dict[str, Any]
+    table: str
+
+    def summary(self) -> str:
+        return f"{self.table}\n\nReport: {self.folder / REPORT}"
+
+
+class _Task(NamedTuple):
+    """A run as plain values, which can travel to a cluster."""
+
+    variant: str
+    resolved: dict[str, Any]
+    folder: Path
+
+
+def run(
+    recipe: str | PathLike[str] | Mapping[str, Any],
+    out: str | PathLike[str] | None = None,
+    overrides: Sequence[str] = (),
+    *,
+    cluster: str | None = None,
+    registry: Registry | None = None,
+) -> RunResult | ExperimentResult:
+    """Trains, scores and reports. Finished runs are only read, and interrupted ones resume.
+
+    `recipe` is a path, a shipped recipe's name or a mapping; `overrides` are `KEY=VALUE`. By default the
+    folder is under `runs/`, named after the resolved recipe.
+    """
+    registry = registry or Registry()
+    loaded = load_recipe(recipe, overrides, registry)
+    folder = Path(out).expanduser() if out else Path("runs", f"{loaded.name}-{digest(loaded.resolved)[:8]}")
+    if not loaded.runs:
+        return _run_one(loaded, folder, registry)
+    with claimed(folder, loaded):
+        return _run_variants(loaded, folder, cluster, registry)
+
+
+def _run_one(recipe: Recipe, folder: Path, registry: Registry) -> RunResult:
+    with claimed(folder, recipe):
+        if not (folder / METRICS).exists():
+            from notewright.training.run import execute
+
+            _log.info("Running in %s", folder)
+            execute(recipe, folder, registry)
+    return RunResult.read(folder)
+
+
+def _run_task(registry: Registry, task: _Task) -> RunResult:
+    return _run_one(load_recipe(task.resolved, (), registry), task.folder, registry)
+
+
+def _run_variants(recipe: Recipe, folder: Path, cluster: str | None, registry: Registry) -> ExperimentResult:
+    from notewright.reports import comparison
+
+    tasks = [
+        _Task(name, one.resolved, folder.absolute() / name / f"seed{one.seed}") for name, one in recipe.runs
+    ]
+    runs: dict[str, list[RunResult]] = {}
+    failed = 0
+    for task, result in spread(partial(_run_task, registry), tasks, cluster):
+        if isinstance(result, NotewrightError):
+            _log.error("%s: %s", task.folder, result)
+            failed += 1
+        else:
+            runs.setdefault(task.variant, []).append(result)
+    if failed:
+        raise TrainingError(f"{failed} of {len(tasks)} runs failed. The same command tries those again.")
+    results = {name: [result.metrics for result in seeds] for name, seeds in runs.items()}
+    summary = comparison.compare(results)
+    write_atomically(folder / REPORT, comparison.comparison_report(recipe.name, recipe.description, results))
+    write_atomically(folder / "comparison.png", comparison.comparison_figure(results))
+    write_atomically(folder / METRICS, json.dumps(summary, indent=2))
+    return ExperimentResult(folder, runs, summary, comparison.comparison_table(summary))

@@ -1,0 +1,83 @@
+"""A recipe's Keras network: built for training, and saved as a model folder."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from notewright.arrays import Array
+from notewright.backend import keras
+from notewright.components import KerasModel
+from notewright.errors import RecipeError
+from notewright.inference import folder as stored
+from notewright.io.atomic import staged
+from notewright.recipe import Recipe
+from notewright.registry import Registry
+from notewright.training.export import NotExportableError, to_onnx
+from notewright.training.trainer import optimizer
+
+_log = logging.getLogger(__name__)
+
+
+def device() -> str:
+    """`cpu`, `gpu` or `tpu`: where training runs."""
+    if keras.backend.backend() != "jax":
+        return keras.backend.backend()
+    return str(keras.distribution.list_devices()[0].partition(":")[0])
+
+
+def build_for_training(recipe: Recipe, registry: Registry) -> KerasModel:
+    """Seeded and compiled, with each batch shared between the devices where it divides evenly."""
+    settings, model, shapes = recipe.train, recipe.pipeline.model, recipe.pipeline.shapes
+    keras.utils.set_random_seed(recipe.seed)
+    if keras.backend.backend() == "jax":
+        count = len(keras.distribution.list_devices())
+        shared = count > 1 and settings.batch_size % count == 0
+        keras.distribution.set_distribution(keras.distribution.DataParallel() if shared else None)
+        if count > 1:
+            _log.info("Training on %d of %d devices.", count if shared else 1, count)
+    keras.config.set_dtype_policy(
+        "mixed_bfloat16" if settings.mixed_precision and device() in ("gpu", "tpu") else "float32"
+    )
+    try:
+        network = model.build(shapes)
+    finally:
+        keras.config.set_dtype_policy("float32")
+    if network.count_params() * 4 > stored.MOST_BYTES:
+        raise RecipeError(
+            f"{recipe.name}: model: its weights pass the limit of {stored.MOST_BYTES >> 20} MiB. Make it smaller."
+        )
+    if settings.start_from:
+        try:
+            stored.set_weights(network, stored.ModelFolder.open(settings.start_from, registry).weights())
+        except ValueError as error:
+            raise RecipeError(
+                f"{settings.start_from}: {error}. Use the extractor, labeler and model of its recipe."
+            ) from error
+    network.compile(optimizer(settings), dict(model.losses(shapes)))
+    return network
+
+
+def save_model(path: Path, recipe: Recipe, weights: Sequence[Array], calibration: Iterable[Array]) -> None:
+    """`calibration` is training features, `[1, frames, bins, channels]` each, read only for `export.int8`."""
+    model, shapes = recipe.pipeline.model, recipe.pipeline.shapes
+    network = model.build(shapes)
+    stored.set_weights(network, weights)
+    with staged(path) as draft:
+        draft.mkdir()
+        (draft / stored.RECIPE).write_bytes(recipe.to_yaml().encode())
+        (draft / stored.DESCRIPTION).write_bytes(
+            stored.describe(recipe.resolved, shapes, model.reach).encode()
+        )
+        np.savez(draft / stored.WEIGHTS, *weights)
+        try:
+            graph = to_onnx(network)
+        except NotExportableError as obstacle:
+            _log.info("There is no ONNX form for %s, so this model will transcribe through Keras.", obstacle)
+            return
+        (draft / stored.GRAPH).write_bytes(graph.SerializeToString())
+        if recipe.export.int8:
+            from notewright.training.quantise import quantise
+
+            (draft / stored.INT8_GRAPH).write_bytes(quantise(graph, calibration).SerializeToString())

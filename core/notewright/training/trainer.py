@@ -1,0 +1,123 @@
+"""The one training loop: epochs of Keras's `fit`, each validated and saved."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from notewright.backend import keras
+from notewright.components import KerasModel
+from notewright.errors import TrainingError
+from notewright.progress import progress_bar
+from notewright.recipe.settings import TrainSettings
+from notewright.training.batches import Batch, Batches
+from notewright.training.checkpoint import Checkpoint
+from notewright.training.validation import measure
+
+_SCHEDULES: dict[str, Callable[[float], float]] = {
+    "constant": lambda _: 1.0,
+    "linear": lambda done: 1 - done,
+    "cosine": lambda done: (1 + math.cos(math.pi * done)) / 2,
+}
+_log = logging.getLogger(__name__)
+
+
+def optimizer(settings: TrainSettings) -> Any:
+    shared = {
+        "learning_rate": settings.learning_rate,
+        "weight_decay": settings.weight_decay,
+        "global_clipnorm": 1.0,
+    }
+    match settings.optimizer:
+        case "adamw":
+            return keras.optimizers.AdamW(**shared)
+        case "muon":
+            return keras.optimizers.Muon(**shared, exclude_layers=["head"])
+        case "sgd":
+            return keras.optimizers.SGD(**shared, momentum=0.9)
+
+
+def train(
+    network: KerasModel,
+    batches: Batches,
+    steps: int,
+    probes: tuple[Sequence[Batch], Sequence[Batch]],
+    settings: TrainSettings,
+    checkpoint_path: Path,
+) -> Checkpoint:
+    """Trains a compiled network for `steps` an epoch, from the checkpoint if there is one.
+
+    `probes` are clean batches of the training split, which may be none, and of the validation split.
+    """
+    network.optimizer.build(network.trainable_variables)
+    variables = [*network.variables, *network.optimizer.variables]
+    checkpoint = Checkpoint.load(checkpoint_path)
+    history = checkpoint.history
+    if history:
+        _log.info("Resuming after epoch %d.", len(history))
+        for variable, value in zip(variables, checkpoint.state, strict=True):
+            variable.assign(value)
+    while (done := _share_done(history, settings)) < 1 and not _stalled(history, settings.patience):
+        began, epoch = perf_counter(), len(history) + 1
+        warmth = min(epoch / (settings.warmup_epochs + 1), 1)
+        rate = settings.learning_rate * warmth * _SCHEDULES[settings.schedule](done)
+        network.optimizer.learning_rate.assign(rate)
+        row = {"epoch": epoch, "step": epoch * steps, "learning_rate": rate}
+        row |= _fit(network, batches(epoch, steps), steps, f"Epoch {epoch}")
+        if probes[0]:
+            row["train_loss"], _ = measure(network, probes[0])
+        row["validation_loss"], row["validation_f1"] = measure(network, probes[1])
+        if not math.isfinite(row["loss"] + row["validation_loss"]):
+            raise TrainingError(
+                f"Training diverged in epoch {epoch}: the loss is not finite. Lower train.learning_rate."
+            )
+        row["seconds"] = perf_counter() - began + (history[-1]["seconds"] if history else 0)
+        history.append(row)
+        if settings.keep == "last" or _best_epoch(history) == epoch:
+            checkpoint.kept_weights, checkpoint.kept_epoch = network.get_weights(), epoch
+        checkpoint.state = [variable.numpy() for variable in variables]
+        checkpoint.save(checkpoint_path)
+        _log.info(
+            "Epoch %(epoch)d: loss %(loss).4f, validation loss %(validation_loss).4f, frame F1 %(validation_f1).1f, %(seconds).0f s",
+            row,
+        )
+    return checkpoint
+
+
+def _fit(network: KerasModel, batches: Iterator[Batch], steps: int, title: str) -> dict[str, float]:
+    waited = 0.0
+
+    def timed(advance: Callable[[float], None]) -> Iterator[Batch]:
+        nonlocal waited
+        asked = perf_counter()
+        for batch in batches:
+            waited += perf_counter() - asked
+            yield batch
+            advance(1)
+            asked = perf_counter()
+
+    began = perf_counter()
+    with progress_bar(title, steps) as advance:
+        fitted = network.fit(timed(advance), steps_per_epoch=steps, shuffle=False, verbose=0)
+    return {"loss": fitted.history["loss"][0], "fit_seconds": perf_counter() - began, "wait_seconds": waited}
+
+
+def _share_done(history: Sequence[dict[str, Any]], settings: TrainSettings) -> float:
+    """Of the epochs, or of those that the time budget leaves room for."""
+    epochs = settings.epochs
+    if settings.minutes and history:
+        spent = history[-1]["seconds"]
+        # The first epoch also compiles, so it sets the pace only until there is a second.
+        pace = (spent - history[0]["seconds"]) / (len(history) - 1) if len(history) > 1 else spent
+        epochs = min(epochs, len(history) + max(int((60 * settings.minutes - spent) / pace), 0))
+    return len(history) / epochs
+
+
+def _best_epoch(history: Sequence[dict[str, Any]]) -> int:
+    return int(min(history, key=lambda row: row["validation_loss"])["epoch"])
+
+
+def _stalled(history: Sequence[dict[str, Any]], patience: int | None) -> bool:
+    return bool(patience and history and len(history) - _best_epoch(history) >= patience)

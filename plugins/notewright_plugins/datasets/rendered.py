@@ -1,0 +1,109 @@
+"""A fixed set of composed and rendered pairs, which needs no download."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Interval
+
+from notewright import Audio, AudioExample, Performance
+from notewright.arrays import Rng
+from notewright.components import Pair, Splits
+from notewright.io.audio import encode_audio
+from notewright.io.cache import cached, digest, file_digest
+from notewright.io.midi import encode_midi
+from notewright.options import Count, NonNegative, Whole
+from notewright.performance import KEYS, LOWEST_KEY
+from notewright.progress import progress_bar
+from notewright.workers import cores
+from notewright_plugins import rendering
+from notewright_plugins.augmenters.reverb import Reverb
+from notewright_plugins.datasets.material import weighted_files
+from notewright_plugins.rendering import compose
+from notewright_plugins.rendering.bank import load_bank
+from notewright_plugins.rendering.piano import play
+from notewright_plugins.rendering.samples import RATE
+
+_ROOM = Reverb(decay_seconds=(0.25, 1.0), wet_db=(-18, -8))
+_TAIL_SECONDS = 1
+_PEDALLED, _PACE = 0.25, 0.7
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """Pairs of MP3 and MIDI that are composed and rendered here, each with its own tuning, touch and room.
+
+    pieces: how many in all.
+    validation_pieces: how many of them are for validation.
+    test_pieces: how many of them are for the test.
+    seconds: the length of a piece.
+    music: two-handed `polyphony` with pedal, `single_notes`, or four-note `chords` from a vocabulary.
+    chords: the size of that vocabulary.
+    unseen_chords: the test pieces take a second vocabulary, of the same keys in other combinations.
+    channels: microphones; 2 is stereo.
+    pianos: SFZ files, or folders of them, with their weights; by default the embedded piano.
+    seed: chooses the pieces. The recipe's own seed does not.
+    """
+
+    pieces: Annotated[int, Interval(ge=2, le=100_000)] = 95
+    validation_pieces: Count = 8
+    test_pieces: Count = 10
+    seconds: Annotated[float, Interval(ge=2, le=300)] = 30
+    music: Literal["polyphony", "single_notes", "chords"] = "polyphony"
+    chords: Annotated[int, Interval(ge=12, le=10_000)] = 24
+    unseen_chords: bool = False
+    channels: Annotated[int, Interval(ge=1, le=8)] = 1
+    pianos: dict[Path, NonNegative] = field(default_factory=dict)
+    seed: Whole = 0
+
+    def __post_init__(self) -> None:
+        if self.validation_pieces + self.test_pieces > self.pieces:
+            raise ValueError("pieces must be at least validation_pieces and test_pieces together")
+        if self.unseen_chords and self.music != "chords":
+            raise ValueError("unseen_chords needs 'music: chords'")
+
+    def splits(self) -> Splits:
+        pianos = weighted_files(self.pianos, ".sfz")
+        sources = [Path(__file__), *sorted(Path(rendering.__file__).parent.glob("*.py"))]
+        options = asdict(self) | {"pianos": [(file_digest(path), weight) for path, weight in pianos]}
+        folder = cached("rendered", digest(options, list(map(file_digest, sources))), self._render_all)
+        pairs = [self._pair(folder, index) for index in range(self.pieces)]
+        held_out = self.test_pieces + self.validation_pieces
+        return Splits(
+            pairs[held_out:], pairs[self.test_pieces : held_out], pairs[: self.test_pieces], rendered=True
+        )
+
+    def _pair(self, folder: Path, index: int) -> Pair:
+        name = f"piece{index:03}"
+        suffix = ".mp3" if self.channels <= 2 else ".flac"  # MP3 holds at most two channels
+        return Pair(name, folder / f"{name}{suffix}", folder / f"{name}.mid")
+
+    def _render_all(self, folder: Path) -> None:
+        _log.info("Rendering %d pieces for the cache.", self.pieces)
+        bank = load_bank(weighted_files(self.pianos, ".sfz"))
+
+        def render(index: int) -> None:
+            rng, pair = np.random.default_rng([self.seed, index]), self._pair(folder, index)
+            performance = self._compose(rng, index < self.test_pieces)
+            close = play(performance, bank, rng, round(self.seconds * RATE), self.channels)
+            samples = _ROOM(AudioExample(close, performance), rng).audio.samples
+            audio = Audio(samples * (0.9 / max(abs(samples).max(), 0.9)), RATE)
+            pair.audio.write_bytes(encode_audio(audio, pair.audio.suffix))
+            pair.midi.write_bytes(encode_midi(performance))
+
+        with ThreadPoolExecutor(cores()) as pool, progress_bar("Rendering", self.pieces) as advance:
+            for _ in pool.map(render, range(self.pieces)):
+                advance(1)
+
+    def _compose(self, rng: Rng, for_test: bool) -> Performance:
+        seconds = self.seconds - _TAIL_SECONDS
+        if self.music == "polyphony":
+            return compose.polyphony(rng, seconds, _PEDALLED, _PACE)
+        if self.music == "single_notes":
+            return compose.one_at_a_time(rng, seconds, [[LOWEST_KEY + key] for key in range(KEYS)])
+        seen, unseen = compose.chord_vocabularies(np.random.default_rng(self.seed), self.chords)
+        return compose.one_at_a_time(rng, seconds, unseen if for_test and self.unseen_chords else seen)

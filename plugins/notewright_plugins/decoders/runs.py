@@ -1,0 +1,24 @@
+"""Thresholds on probabilities over time, which the decoders share."""
+
+import numpy as np
+
+from notewright.arrays import Array
+
+
+def adjusted(threshold: float, sensitivity: float) -> float:
+    """Sensitivity 0 makes the threshold's odds 20 times longer, and 1 makes them 20 times shorter."""
+    weight = threshold * 20 ** (1 - 2 * sensitivity)
+    return float(weight / (weight + 1 - threshold))
+
+
+def runs(probabilities: Array, on: float, off: float) -> tuple[Array, Array, Array, Array]:
+    """The stretches of `[frames, columns]` that stay above `off` and somewhere exceed `on`.
+
+    Returns the column, the first frame, the frame after the last, and the peak of each.
+    """
+    length = len(probabilities) + 2
+    flat = np.pad(probabilities.T, ((0, 0), (1, 1))).ravel()
+    edges = np.flatnonzero(np.diff(flat > min(on, off))) + 1
+    peak = np.maximum.reduceat(flat, edges)[::2]
+    first, stop = edges.reshape(-1, 2)[peak > on].T
+    return first // length, first % length - 1, stop % length - 1, peak[peak > on]

@@ -1,0 +1,1 @@
+"""The one renderer: music, instruments, and the sound of the one played on the other."""
