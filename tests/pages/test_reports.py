@@ -88,7 +88,7 @@ def test_intervals_are_students(values):
 
 def test_compare_gives_means_and_is_honest_about_targets_never_reached():
     results = {
-        "plain": [run_metrics(79, (40, 77, 80)), run_metrics(80), run_metrics(81)],
+        "plain": [run_metrics(79, (40, 80, 80)), run_metrics(80), run_metrics(81)],
         "patchy": [run_metrics(curve=(76, 10, 10)), run_metrics(curve=(10, 10, 75))],
         "hopeless": [run_metrics(20, (5, 10))],
     }
@@ -97,7 +97,7 @@ def test_compare_gives_means_and_is_honest_about_targets_never_reached():
     assert summary["target_f1"] == 76
     assert plain["frame"] == {"mean": 80, "margin": pytest.approx(2.4841, abs=1e-4), "values": [79, 80, 81]}
     assert plain["evaluate"]["hall"]["frame"]["mean"] == 50
-    assert plain["steps_to_target"]["values"] == [200, 300, 300]
+    assert plain["steps_to_target"]["values"] == [190, 260, 260]
     assert plain["overfitting_gap"]["mean"] == pytest.approx(0.25 - 0.2 / 3)
     assert plain["seconds_per_step"]["mean"] == pytest.approx(0.1)
     assert plain["data_wait_per_step"]["mean"] == pytest.approx(0.01)
@@ -107,7 +107,7 @@ def test_compare_gives_means_and_is_honest_about_targets_never_reached():
     assert compare(results, target_f1=10)["variants"]["hopeless"]["steps_to_target"]["mean"] == 200
 
     table = comparison_table(summary)
-    for text in ("80.0 ± 2.5", "267 ± 143", "1 of 2 seeds", "never", "Test audio: rendered; hall: real"):
+    for text in ("80.0 ± 2.5", "237 ± 100", "1 of 2 seeds", "never", "Test audio: rendered; hall: real"):
         assert text in table
 
 

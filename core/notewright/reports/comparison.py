@@ -35,7 +35,7 @@ def estimate(values: Iterable[float | None]) -> dict[str, Any] | None:
 def compare(results: Results, target_f1: float | None = None) -> Summary:
     """Summarises each variant's runs, one `metrics.json` for each seed. Every figure is an `estimate`.
 
-    `steps_to_target` counts to the first validation at `target_f1` or above, by default 95% of the first
+    `steps_to_target` counts until validation frame F1 first reaches `target_f1`, by default 95% of the first
     variant's best. It is None unless every seed got there, since a mean of the lucky ones would flatter;
     `reached_target` says how many did. `overfitting_gap` is validation minus training loss at the end.
     """
@@ -81,9 +81,14 @@ def _validations(run: Metrics) -> dict[int, float]:
     }
 
 
-def _steps_to(run: Metrics, target_f1: float | None) -> int | None:
-    reached = (step for step, f1 in _validations(run).items() if target_f1 is not None and f1 >= target_f1)
-    return min(reached, default=None)
+def _steps_to(run: Metrics, target_f1: float | None) -> float | None:
+    """Interpolated between validations, or seeds that cross in one epoch would seem to agree exactly."""
+    earlier: tuple[int, float] | None = None
+    for step, f1 in _validations(run).items():
+        if target_f1 is not None and f1 >= target_f1:
+            return step - (step - earlier[0]) * (f1 - target_f1) / (f1 - earlier[1]) if earlier else step
+        earlier = step, f1
+    return None
 
 
 def _overfitting_gap(run: Metrics) -> float | None:

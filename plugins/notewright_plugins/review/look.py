@@ -16,7 +16,7 @@ COLOURS = {
     "doubtful": "#ff5d8f",
     "pedal": "#9a8cf5",
 }
-DOUBTFUL_BELOW = 0.6
+DOUBTFUL_BELOW = 0.85
 _SPECTROGRAM_COLOURS = (COLOURS["roll"], "#161e34", "#1f2d57", "#34508f", "#7f9fe0")
 _FEWEST_PITCHES = 36
 
