@@ -60,10 +60,11 @@ def encode_png(figure: Figure, *, compact: bool = False) -> bytes:
 
 
 def note_matrix_names(labels: Mapping[str, Array]) -> list[str]:
-    """The labels that have a column for each pitch or key; the MNPM alone, where there is one."""
+    """The labels that have a column for each pitch or key, the fullest first; or the MNPM alone."""
     if "mnpm" in labels:
         return ["mnpm"]
-    return [name for name, label in labels.items() if label.shape[1] in _LOWEST_PITCH_BY_COLUMNS]
+    names = [name for name, label in labels.items() if label.shape[1] in _LOWEST_PITCH_BY_COLUMNS]
+    return sorted(names, key=lambda name: -labels[name].sum())
 
 
 def lowest_pitch(matrix: Array) -> int:

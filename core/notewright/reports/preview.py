@@ -97,9 +97,7 @@ def _draw(panels: dict[str, FeatureExample]) -> Figure:
     """All the panels take the colours, the time axis and the label that suit the first."""
     before = next(iter(panels.values()))
     limits = figures.feature_limits(before.features)
-    label = max(
-        figures.note_matrix_names(before.labels), key=lambda name: before.labels[name].sum(), default=None
-    )
+    label = next(iter(figures.note_matrix_names(before.labels)), None)
     # Linear bins do not line up with pitches, so there the labels get axes of their own.
     apart = label is not None and before.features.lowest_pitch is None
     across, down = min(len(panels), _PANELS_ACROSS), ceil(len(panels) / _PANELS_ACROSS)

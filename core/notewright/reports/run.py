@@ -44,7 +44,7 @@ def _matrices(example: FeatureExample, predictions: Predictions) -> Figure:
     features = example.features
     names = [name for name in figures.note_matrix_names(example.labels) if name in predictions.outputs]
     figure = figures.new_figure(13, 1 + 3 * max(len(names), 1))
-    rows = figure.subplots(max(len(names), 1), 3 if names else 1, sharex=True, squeeze=False)
+    rows = figure.subplots(max(len(names), 1), 3 if names else 1, squeeze=False)
     for axes in rows[:, 0]:
         figures.draw_features(axes, features)
         figures.style(axes, "Spectrogram", "seconds", "bin" if features.lowest_pitch is None else "")
