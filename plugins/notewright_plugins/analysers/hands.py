@@ -4,12 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from notewright.performance import LEFT_HAND, RIGHT_HAND, Performance
+from notewright.arrays import Array
+from notewright.performance import LEFT_HAND, RIGHT_HAND, Notes, Performance
+from notewright_plugins.analysers.chords import Chords
+from notewright_plugins.analysers.hand_features import note_features
+from notewright_plugins.analysers.network import Network, shipped_network
+
+
+def find_hands(notes: Notes, network: Network) -> Array:
+    """`[notes]` of `RIGHT_HAND` or `LEFT_HAND`."""
+    hands = np.full(len(notes), RIGHT_HAND)
+    if len(notes):
+        chords = Chords.of(notes)
+        left = network(note_features(chords))["hand"][:, LEFT_HAND] > 0.5
+        hands[chords.order[left]] = LEFT_HAND
+    return hands
 
 
 @dataclass(frozen=True)
 class HandSplitter:
-    """Gives each note to the left or the right hand."""
+    """Gives each note to the left or the right hand, by its place among the notes around it."""
 
     def __call__(self, performance: Performance) -> Performance:
-        return replace(performance, hands=np.where(performance.notes.pitch < 60, LEFT_HAND, RIGHT_HAND))
+        return replace(performance, hands=find_hands(performance.notes, shipped_network("hands")))

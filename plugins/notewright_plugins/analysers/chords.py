@@ -1,0 +1,91 @@
+"""Notes grouped by the moment at which they are struck, and small tools for sequences of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from notewright.arrays import Array
+from notewright.performance import Notes
+
+_TOGETHER_S = 0.035
+_WIDEST_S = 0.11
+
+
+@dataclass(frozen=True, eq=False)
+class Chords:
+    """Groups of one or more notes struck together.
+
+    `notes` are sorted by chord, then pitch; `order` is `[notes]`, their places in the original sequence;
+    `index` is `[notes]`, their chords. `first` and `size` are `[chords]`, and slice `notes`.
+    """
+
+    notes: Notes
+    order: Array
+    index: Array
+    first: Array
+    size: Array
+
+    @classmethod
+    def of(cls, notes: Notes) -> Self:
+        """From at least one note, in any order."""
+        by_time = np.argsort(notes.onset, kind="stable")
+        onset = notes.onset[by_time]
+        apart = np.diff(onset, prepend=-np.inf) > _TOGETHER_S
+        # Without a widest span, a glissando would be one chord.
+        stretch = (onset - onset[apart][apart.cumsum() - 1]) // _WIDEST_S
+        begins = apart | (np.diff(stretch, prepend=0) > 0)
+        index, first = begins.cumsum() - 1, np.flatnonzero(begins)
+        order = by_time[np.lexsort((notes.pitch[by_time], index))]
+        return cls(notes[order], order, index, first, np.diff(first, append=len(notes)))
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    @property
+    def last(self) -> Array:
+        """`[chords]`: where each chord's top note is in `notes`."""
+        return self.first + self.size - 1
+
+    @property
+    def times(self) -> Array:
+        """`[chords]`: the median onset in seconds, strictly rising."""
+        onset = np.sort(self.notes.onset)
+        return (onset[self.first + (self.size - 1) // 2] + onset[self.first + self.size // 2]) / 2
+
+    def total(self, values: Array) -> Array:
+        """`[notes]` to `[chords]`, by adding."""
+        return np.add.reduceat(values, self.first)
+
+    def most(self, values: Array) -> Array:
+        """`[notes]` to `[chords]`, by taking the largest."""
+        return np.maximum.reduceat(values, self.first)
+
+
+def neighbours(values: Array, offsets: Array) -> Array:
+    """`[n, offsets]`: the values so many places further on. The first and last are repeated outwards."""
+    return values.take(np.arange(len(values))[:, None] + offsets, mode="clip")
+
+
+def running_total(values: Array) -> Array:
+    """`[n + 1, ...]`: row `i` is the sum of the first `i` values, so any window's sum is a difference."""
+    return np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
+
+
+def moving_mean(values: Array, reach: int) -> Array:
+    """`[n]`: the mean of the values within `reach` places."""
+    places = np.arange(len(values))
+    start, end = np.maximum(places - reach, 0), np.minimum(places + reach + 1, len(values))
+    totals = running_total(values)
+    return np.asarray((totals[end] - totals[start]) / (end - start))
+
+
+def log_seconds(seconds: Array) -> Array:
+    """A length of time on a scale from about -2 to 2."""
+    return np.asarray(np.log(np.clip(seconds, 0.02, 8.0) / 0.3) / 1.3)
+
+
+def touch(notes: Notes) -> Array:
+    """`[notes]`: velocity against that of the notes around, whatever the level and range of the playing."""
+    above = notes.velocity - moving_mean(notes.velocity, 24)
+    return np.asarray(above / np.sqrt(moving_mean(above**2, 100) + 16))

@@ -1,0 +1,47 @@
+"""What the hands network sees of each note."""
+
+import numpy as np
+
+from notewright.arrays import Array
+from notewright_plugins.analysers.chords import Chords, log_seconds, moving_mean, neighbours, touch
+
+_LOOK = np.arange(1, 17)
+_INTERVAL_EDGES = np.array([-24.5, -16.5, -12.5, -7.5, -2.5, 2.5, 7.5, 12.5, 16.5, 24.5])
+_MEMORY_S = 0.6
+
+
+def note_features(chords: Chords) -> Array:
+    """`[notes, features]`, in the order of `chords.notes`: a note's place in its chord and among its neighbours."""
+    notes, index = chords.notes, chords.index
+    pitch, time, force = notes.pitch, chords.times[index], touch(notes)
+    length = log_seconds(notes.release - notes.onset)
+    places = np.arange(len(notes))
+    below, above = places - chords.first[index], chords.last[index] - places
+    over_bass, under_top = pitch - pitch[chords.first][index], pitch[chords.last][index] - pitch
+    step = np.diff(pitch, prepend=pitch[0])
+    columns = [
+        *((pitch - 60) / 12, np.tanh((pitch - 60) / 5), length, force),
+        *((pitch - moving_mean(pitch, reach)) / 8 for reach in (4, 16, 64)),
+        *(below == 0, above == 0, below / 2, above / 2),
+        *(over_bass / 12, under_top / 12, over_bass > 12, under_top > 12, over_bass == 12, under_top == 12),
+        *(step / 12, np.tanh(step / 3), step * (below > 0) / 6),
+        log_seconds(np.diff(time, prepend=-np.inf)),
+        np.tanh(3 * np.diff(length, prepend=length[0])),
+    ]
+    for offsets in (_LOOK, -_LOOK):
+        interval = neighbours(pitch, offsets) - pitch[:, None]
+        delay = np.abs(neighbours(time, offsets) - time[:, None])
+        overlap = np.minimum(neighbours(notes.release, offsets), notes.release[:, None]) - np.maximum(
+            neighbours(notes.onset, offsets), notes.onset[:, None]
+        )
+        band = places[:, None] * (len(_INTERVAL_EDGES) + 1) + np.searchsorted(_INTERVAL_EDGES, interval)
+        # How much is played, and how much is held at the same time, at each distance in pitch.
+        for weight in (np.exp(-delay / _MEMORY_S), np.clip(overlap / 0.1, 0, 1)):
+            totals = np.bincount(band.ravel(), weight.ravel(), len(notes) * (len(_INTERVAL_EDGES) + 1))
+            columns.append(np.sqrt(totals).reshape(len(notes), -1))
+        columns += [interval.max(axis=1) / 16, interval.min(axis=1) / 16]
+        # The nearest in pitch and time is probably in the same voice.
+        distance = np.abs(interval) + 6 * delay + 99 * (delay == 0)
+        voice = places, distance.argmin(axis=1)
+        columns += [interval[voice] / 6, log_seconds(delay[voice]), neighbours(force, offsets)[voice]]
+    return np.column_stack([column.astype(np.float32) for column in columns])

@@ -1,0 +1,1 @@
+"""The parts of the beat tracker: notes to chords, to features, to beats, to bars."""

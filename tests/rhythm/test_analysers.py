@@ -1,0 +1,185 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from notewright import Key, Notes, Performance
+from notewright.performance import LEFT_HAND, RIGHT_HAND
+from notewright_plugins.analysers.beats import BeatTracker
+from notewright_plugins.analysers.hands import HandSplitter
+from notewright_plugins.analysers.key import KeyFinder
+
+MAJOR = [(0, 4, 7), (5, 9, 12), (7, 11, 14), (0, 4, 7), (9, 12, 16), (2, 5, 9), (7, 11, 14), (0, 4, 7)]
+MINOR = [(0, 3, 7), (5, 8, 12), (7, 11, 14), (0, 3, 7), (8, 12, 15), (5, 8, 12), (7, 11, 14), (0, 3, 7)]
+
+
+def tune(beats_per_bar=3, division=2, period=0.5, rubato=0.0, bars=16, chords=MAJOR, tonic=48):
+    """Bass and chords under a melody. Returns the performance, its beats, and each note's hand."""
+    rng = np.random.default_rng(0)
+    count = bars * beats_per_bar
+    beats = 1 + np.cumsum([0, *period * (1 + rubato * np.sin(np.arange(count) / 5))])
+    rows = []
+    for beat in range(count):
+        chord = tonic + np.array(chords[beat // beats_per_bar % len(chords)])
+        opens = beat % beats_per_bar == 0
+        rows += [
+            (beat, 0.9, pitch, 55 + 15 * opens, LEFT_HAND) for pitch in (chord[:1] - 12 if opens else chord)
+        ]
+        steps = 1 if beat % (2 * beats_per_bar) == 0 else division
+        rows += [
+            (beat + step / steps, 1 / steps, rng.choice(chord) + 24, 75, RIGHT_HAND) for step in range(steps)
+        ]
+    start, length, pitch, velocity, hands = np.array(rows).T
+    onset, release = np.interp([start, start + length], np.arange(count + 1), beats)
+    onset += rng.normal(0, 0.006, len(onset))
+    notes = Notes.from_arrays(onset, release, pitch, velocity)
+    return Performance(notes), beats[:-1], hands[np.lexsort((pitch, onset))]
+
+
+def same_times(found, true):
+    found = found[(found > true[0] - 0.1) & (found < true[-1] + 0.1)]
+    return found == pytest.approx(true, abs=0.05)
+
+
+@pytest.mark.parametrize(("beats_per_bar", "division", "period"), [(3, 2, 0.45), (4, 2, 0.55), (4, 4, 0.7)])
+@pytest.mark.parametrize("rubato", [0, 0.2])
+def test_beats_and_bars_follow_rubato(beats_per_bar, division, period, rubato):
+    performance, beats, _ = tune(beats_per_bar, division, period, rubato)
+    metre = BeatTracker()(performance).metre
+    assert same_times(metre.beats, beats)
+    assert same_times(metre.downbeats, beats[::beats_per_bar])
+    assert (metre.numerator, metre.denominator) == (beats_per_bar, 4)
+
+
+def test_three_notes_to_a_beat_are_compound_time():
+    performance, beats, _ = tune(2, 3, 0.75)
+    metre = BeatTracker()(performance).metre
+    assert same_times(metre.beats, beats)
+    assert (metre.compound, metre.denominator) == (True, 8)
+
+
+def test_a_pickup_comes_before_the_first_downbeat():
+    performance, beats, _ = tune()
+    metre = BeatTracker()(Performance(performance.notes[performance.notes.onset > beats[2] - 0.1])).metre
+    assert metre.beats[0] == pytest.approx(beats[2], abs=0.05)
+    assert metre.downbeats[0] == pytest.approx(beats[3], abs=0.05)
+
+
+def test_beats_go_on_through_a_long_pause():
+    performance, beats, _ = tune()
+    metre = BeatTracker()(Performance.join([performance, performance.retimed(shift=624)])).metre
+    assert same_times(metre.beats, beats + 624)
+    assert np.diff(metre.beats).max() < 2
+
+
+@pytest.mark.parametrize("tempo", [60, 120, 240, 85])
+def test_a_given_tempo_is_kept(tempo):
+    metre = BeatTracker(tempo=tempo)(tune(4)[0]).metre
+    assert 60 / np.median(np.diff(metre.beats)) == pytest.approx(tempo, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("meter", "beats_per_bar"), [("3/4", 3), ("2/2", 2), ("5/4", 5), (" 12 / 8", 4), ("1/4", 1)]
+)
+def test_a_given_meter_is_kept(meter, beats_per_bar):
+    metre = BeatTracker(meter=meter)(tune(4)[0]).metre
+    assert f"{metre.numerator}/{metre.denominator}" == meter.replace(" ", "")
+    assert set(np.diff(np.searchsorted(metre.beats, metre.downbeats))) == {beats_per_bar}
+
+
+def test_bars_of_five_are_found_when_asked_for():
+    performance, beats, _ = tune(5)
+    assert same_times(BeatTracker(meter="5/4")(performance).metre.downbeats, beats[::5])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"tempo": 0},
+        {"tempo": 5000},
+        {"tempo": float("nan")},
+        {"meter": "4"},
+        {"meter": "0/4"},
+        {"meter": "4/5"},
+    ],
+)
+def test_bad_beat_options_are_refused(options):
+    with pytest.raises(ValueError, match=r"tempo must be|not a time signature"):
+        BeatTracker(**options)
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([0, 0.01, 0.04, 0.2, 0.5, 3, 400]), st.floats(0, 9), st.integers(0, 127)),
+        max_size=40,
+    ),
+    st.sampled_from([{}, {"tempo": 15}, {"tempo": 360, "meter": "7/8"}]),
+)
+def test_any_notes_are_covered_by_beats_and_given_hands(strokes, options):
+    gaps, lengths, pitches = np.array(strokes).reshape(-1, 3).T
+    notes = Notes.from_arrays(gaps.cumsum(), gaps.cumsum() + lengths, pitches)
+    analysed = HandSplitter()(KeyFinder()(BeatTracker(**options)(Performance(notes))))
+    beats, downbeats = analysed.metre.beats, analysed.metre.downbeats
+    assert (np.diff(beats) > 0).all()
+    assert ((beats[0] <= notes.onset) & (notes.onset < beats[-1])).all()
+    assert set() < set(downbeats) <= set(beats)
+    assert np.isin(analysed.hands, [LEFT_HAND, RIGHT_HAND]).sum() == len(notes)
+    assert abs(analysed.key.fifths) <= 6
+
+
+@pytest.mark.parametrize("tonic", [36, 48, 60])
+def test_hands_are_told_apart_on_either_side_of_middle_c(tonic):
+    performance, _, hands = tune(tonic=tonic)
+    assert np.mean(HandSplitter()(performance).hands == hands) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("chords", "tonic", "key"),
+    [
+        (MAJOR, 48, Key()),
+        (MAJOR, 51, Key(-3)),
+        (MAJOR, 47, Key(5)),
+        (MINOR, 45, Key(0, True)),
+        (MINOR, 54, Key(3, True)),
+    ],
+)
+def test_the_key_is_found(chords, tonic, key):
+    assert KeyFinder()(tune(chords=chords, tonic=tonic)[0]).key == key
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("F# minor", Key(3, True)),
+        ("f#m", Key(3, True)),
+        ("Bb", Key(-2)),
+        ("bbm", Key(-5, True)),
+        ("bm", Key(2, True)),
+        ("E-flat Major", Key(-3)),
+        (" C♯ ", Key(7)),
+        ("AM", Key(3)),
+    ],
+)
+def test_a_given_key_is_kept(name, key):
+    assert KeyFinder(name)(Performance()).key == key
+
+
+@pytest.mark.parametrize("name", ["", "H", "C dorian", "G# major"])
+def test_bad_keys_are_refused(name):
+    with pytest.raises(ValueError, match="key"):
+        KeyFinder(name)
+
+
+def test_analysis_imports_no_heavy_library():
+    code = """
+import sys
+from notewright import Notes, Performance, Registry
+performance = Performance(Notes.of((i / 2, i / 2 + 0.4, 60) for i in range(9)))
+for name in ("beats", "key", "hands"):
+    Registry().create("analyser", name)(performance)
+print({"keras", "jax", "scipy"} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
