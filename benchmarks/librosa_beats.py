@@ -1,6 +1,6 @@
-"""librosa's beat tracker on notes: the baseline of rhythm.py, which runs this file where librosa is installed.
+"""librosa's beat tracker on notes: the baseline of rhythm.py, which runs it where librosa is installed.
 
-Standard input is a JSON list of `[onsets, velocities]`. Standard output is a JSON list of beat times for each.
+Standard input is a JSON list of `[onsets, velocities]`. Standard output lists the beat times of each.
 """
 
 import json

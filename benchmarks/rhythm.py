@@ -33,7 +33,7 @@ class Annotation:
 
 
 def read_annotation(path: Path) -> Annotation:
-    """ASAP's format: on each line a time, the time again, and `b` or `db` with `,METER,FIFTHS` at a change."""
+    """ASAP's format: lines of a time, the time again, and `b` or `db` with `,METER,FIFTHS` at a change."""
     rows = [line.split() for line in path.read_text().splitlines() if line.strip()]
     times = np.array([float(row[0]) for row in rows])
     kinds, meters, keys = zip(*([*row[2].split(","), "", ""][:3] for row in rows), strict=True)

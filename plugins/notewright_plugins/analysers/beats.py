@@ -32,7 +32,7 @@ def parse_meter(text: str) -> Metre:
 class BeatTracker:
     """Finds the beats, the bars and the time signature from the notes, following rubato.
 
-    tempo: the rough number of beats a minute, from 15 to 360. In 6/8, 9/8 and 12/8 a beat is a dotted quarter.
+    tempo: the rough number of beats a minute, from 15 to 360. In 6/8 a beat is a dotted quarter note.
     meter: the time signature, such as "3/4" or "6/8".
     """
 

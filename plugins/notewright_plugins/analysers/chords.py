@@ -45,13 +45,14 @@ class Chords:
     @property
     def last(self) -> Array:
         """`[chords]`: where each chord's top note is in `notes`."""
-        return self.first + self.size - 1
+        return np.asarray(self.first + self.size - 1)
 
     @property
     def times(self) -> Array:
         """`[chords]`: the median onset in seconds, strictly rising."""
         onset = np.sort(self.notes.onset)
-        return (onset[self.first + (self.size - 1) // 2] + onset[self.first + self.size // 2]) / 2
+        middles = self.first + (self.size - 1) // 2, self.first + self.size // 2
+        return np.asarray((onset[middles[0]] + onset[middles[1]]) / 2)
 
     def total(self, values: Array) -> Array:
         """`[notes]` to `[chords]`, by adding."""

@@ -11,7 +11,7 @@ _MEMORY_S = 0.6
 
 
 def note_features(chords: Chords) -> Array:
-    """`[notes, features]`, in the order of `chords.notes`: a note's place in its chord and among its neighbours."""
+    """`[notes, features]`, in the order of `chords.notes`: a note's place among those around it."""
     notes, index = chords.notes, chords.index
     pitch, time, force = notes.pitch, chords.times[index], touch(notes)
     length = log_seconds(notes.release - notes.onset)

@@ -40,7 +40,7 @@ def parse_key(name: str) -> Key:
 
 def _shares(notes: Notes, weights: Array) -> Array:
     """`[12]`: each pitch class's part of the weights."""
-    return np.bincount(notes.pitch % 12, weights, minlength=12) / weights.sum()
+    return np.bincount(notes.pitch % 12, weights / weights.sum(), minlength=12)
 
 
 def find_key(notes: Notes) -> Key:

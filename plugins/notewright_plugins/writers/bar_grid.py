@@ -63,7 +63,7 @@ def _without_long_gaps(beats: Array, longest: float) -> Array:
 
 
 def _lead_in(pickup: Fraction, silence: float, pace: float, beat: Fraction, bar: Fraction) -> Fraction:
-    """Quarter notes before the first downbeat: whole bars, else beats, if the silence fills them at a sane tempo.
+    """Quarter notes before the first downbeat: whole bars if the silence suits, else smaller units.
 
     `pickup` is in quarter notes, `silence` in seconds and `pace` in seconds a quarter note.
     """

@@ -22,7 +22,7 @@ _SAME_TIME_S = 0.07
 
 
 def track(performance: Performance, network: Network, hints: Hints) -> Metre:
-    """The beats and bars, in quarter notes or dotted quarter notes. `hints.period` is one number, if given."""
+    """The beats and bars, in plain or dotted quarter notes. `hints.period` is one number, if given."""
     onsets = performance.notes.onset
     chords = Chords.of(performance.notes) if len(onsets) else None
     if chords is None or len(chords) < _FEWEST_CHORDS:

@@ -18,7 +18,7 @@ _QUICKEST_S, _SLOWEST_S = 0.07, 0.26
 
 
 def with_figuration(score: Score, rng: Rng) -> Score:
-    """A stretch of the score in which scales or broken chords take the place of one hand for much of the time."""
+    """A stretch of the score in which scales or broken chords mostly take the place of one hand."""
     assert score.pulse is not None
     first = rng.integers(max(len(score.pulse.beats) - _BEATS, 1))
     beats = score.pulse.beats[first : first + _BEATS + 1]

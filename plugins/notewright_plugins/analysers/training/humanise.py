@@ -106,7 +106,7 @@ def _dynamics(written: Notes, rng: Rng) -> Array:
     held = np.log(np.clip(written.release - written.onset, 0.1, 2)) * rng.uniform(0, 4)
     shape = (written.velocity - level) * rng.uniform(0, 1.1) + melody + held
     noise = _drift(written.onset, 2, rng) * rng.uniform(0, 7) + rng.normal(0, rng.uniform(2, 8), len(written))
-    return np.clip(level + shape + noise, 1, 127)
+    return np.asarray(np.clip(level + shape + noise, 1, 127))
 
 
 def _lengths(performance: Performance, rng: Rng) -> Array:
@@ -120,7 +120,8 @@ def _lengths(performance: Performance, rng: Rng) -> Array:
         early = _drift(notes.onset, 4, rng) + rng.normal(0, 0.6, len(notes)) > rng.uniform(-1, 1.5)
         lengths = np.where(early, np.minimum(lengths, rng.uniform(0.06, 0.3) + 0.15 * lengths), lengths)
     manner = _drift(notes.onset, 3, rng) * rng.uniform(0, 0.3) + rng.uniform(-0.5, 0.15)
-    return np.maximum(lengths * np.exp(manner + rng.normal(0, rng.uniform(0.05, 0.5), len(notes))), 0.02)
+    manner += rng.normal(0, rng.uniform(0.05, 0.5), len(notes))
+    return np.asarray(np.maximum(lengths * np.exp(manner), 0.02))
 
 
 def _unevenness(notes: Notes, rng: Rng) -> Array:
