@@ -94,6 +94,14 @@ def test_a_held_melody_over_moving_notes_is_a_second_voice(play, write):
     assert voices == {"1": [(0, 2), (2, 2)], "2": [(n / 2, 0.5) for n in range(8)]}
 
 
+@pytest.mark.parametrize("pedal", [[], [(0.1, 3.9)]])
+def test_notes_that_only_ring_on_make_no_second_voice(play, write, pedal):
+    ringing = [
+        (n / 2, (3.9 - n / 2) / 0.92, pitch) for n, pitch in enumerate([60, 62, 64, 65, 67, 69, 71, 72])
+    ]
+    assert rhythm(write(play(ringing, pedal=pedal)).notes)[:5] == [(n / 2, 0.5) for n in range(5)]
+
+
 def test_ties_cross_the_bar_line_and_show_the_middle_of_the_bar(play, write):
     score = write(play([(0, 1.5, 72), (1.5, 1.5, 74), (3, 2, 76), (5, 3, 77)]))
     assert rhythm(score.notes) == [(0, 1.5), (1.5, 1.5), (3, 2), (5, 3)]
@@ -126,7 +134,8 @@ def test_a_crushed_note_is_a_grace_note_and_a_slow_spread_is_an_arpeggio(play, w
         (-1, [62, 64, 65, 67, 69, 70, 73, 74], "D E F G A Bb C# D"),
         (6, [66, 68, 70, 71, 73, 75, 77, 78], "F# G# A# B C# D# E# F#"),
         (-6, [66, 68, 70, 71, 73, 75, 77, 78], "Gb Ab Bb Cb Db Eb F Gb"),
-        (0, [60, 71, 69, 62, 63, 64, 69, 71, 64, 63, 62, 60], "C B A D D# E A B E Eb D C"),
+        (0, [60, 64, 67, 68, 69, 65, 67, 60], "C E G G# A F G C"),
+        (0, [60, 64, 67, 69, 68, 67, 64, 60], "C E G A Ab G E C"),
     ],
 )
 def test_spelling_follows_the_key_and_the_line(play, write, fifths, pitches, names):

@@ -20,6 +20,15 @@ def test_an_uneven_rhythm_comes_back_exact(play, pattern):
     assert onsets == pytest.approx(1 + 0.75 * starts)
 
 
+@pytest.mark.parametrize("period", [0.35, 0.5, 0.75, 1.2])
+def test_an_exact_performance_keeps_even_its_rare_rhythms(play, period):
+    rare = [[0, 0.75], [0, 1 / 3, 2 / 3], [0.25, 0.5, 0.75], [0, 0.25, 0.75], [0, 2 / 3], [0.75], [0, 0.25]]
+    patterns = [pattern for odd_one in rare for pattern in ([0, 0.5], [0], [0, 0.5], odd_one)]
+    starts = np.array([beat + part for beat, pattern in enumerate(patterns) for part in pattern])
+    played = play([(start, 0.25, 60 + index * 3 % 13) for index, start in enumerate(starts)], period=period)
+    assert quantise(played).notes.onset == pytest.approx(played.notes.onset)
+
+
 def test_the_grid_follows_rubato_and_beats_that_are_a_little_off(play):
     beats = np.cumsum([1, 0.5, 0.55, 0.7, 0.9, 0.6, 0.5])
     onset = np.interp(np.arange(24) / 4, np.arange(7), beats)

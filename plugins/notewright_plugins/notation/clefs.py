@@ -26,7 +26,7 @@ class Register(NamedTuple):
 
 _REGISTERS = (Register("G"), Register("F"), Register("G", 1), Register("F", -1))
 _CHANGE_COST, _MID_BAR_COST = 3.0, 2.0
-_AWAY_COST, _OCTAVE_SIGN_COST = 0.15, 0.8
+_AWAY_COST, _OCTAVE_SIGN_COST = 0.25, 0.8
 
 
 def find_registers(

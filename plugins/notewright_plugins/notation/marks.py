@@ -9,7 +9,7 @@ from notewright_plugins.notation.quantise import Placement
 from notewright_plugins.notation.timeline import Timeline, is_common
 
 _SHORTEST_PRESS_SECONDS = 0.3
-_EARLY_SECONDS = 0.06
+_EARLY_SECONDS, _LATE_SECONDS = 0.06, 0.8
 _TEMPO_BARS = 8
 _NEW_TEMPO_RATIO = 1.25
 
@@ -19,24 +19,23 @@ def pedal_marks(performance: Performance, placement: Placement) -> list[tuple[in
 
     Dabs, which only join one note to the next, are left out.
     """
-    timeline = placement.timeline
-    ticks, first = np.unique(placement.ticks, return_index=True)
-    ticks, first = ticks[is_common(ticks)], first[is_common(ticks)]
-    if not len(ticks):
+    timeline, usable = placement.timeline, is_common(placement.ticks)
+    notes, ticks = performance.notes[usable], placement.ticks[usable]
+    if not len(notes):
         return []
-    struck = np.maximum.accumulate(performance.notes.onset[first])
-    # The pedal can also come up on a beat where nothing is struck.
+    # The pedal comes up at a chord, or on a beat where nothing is struck.
     lines = np.union1d(ticks, np.arange(0, timeline.barlines[-1] + 1, timeline.beat))
     times = timeline.to_seconds(lines)
-    times[np.searchsorted(lines, ticks)] = struck
+    times[np.searchsorted(lines, ticks)] = notes.onset
     times = np.maximum.accumulate(times)
 
     presses = performance.pedal[np.diff(performance.pedal).ravel() >= _SHORTEST_PRESS_SECONDS]
-    chords = np.maximum(np.searchsorted(struck, presses[:, 0] + _EARLY_SECONDS) - 1, 0)
     ups = lines[np.searchsorted((times[1:] + times[:-1]) / 2, presses[:, 1])]
+    recent = np.searchsorted(notes.onset, presses[:, :1] + [-_LATE_SECONDS, _EARLY_SECONDS])
     marks: list[tuple[int, int]] = []
-    for chord, up in zip(ticks[chords].tolist(), ups.tolist(), strict=True):
-        down = max(chord, marks[-1][1] if marks else 0)
+    for pressed, (first, stop), up in zip(presses[:, 0], recent, ups.tolist(), strict=True):
+        caught = ticks[first:stop][notes.release[first:stop] > pressed]
+        down = max(int(caught.min(initial=ticks[max(0, stop - 1)])), marks[-1][1] if marks else 0)
         if down < up:
             marks.append((down, up))
     return marks

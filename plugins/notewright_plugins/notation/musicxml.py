@@ -93,6 +93,11 @@ def _part(score: Score, number: int) -> stream.PartStaff:
     registers = _register_signs(staff, number, score.bars)
     for index, (this_bar, voices) in enumerate(zip(score.bars, staff.bars, strict=True)):
         measure = _empty_measure(score, index, with_tempo=number == 0)
+        if len(voices) > 1 and staff.registers[this_bar.line // this_bar.pulse.beat].octaves:
+            # Verovio ends an octave sign at the last note that it has read.
+            voices = dict(
+                sorted(voices.items(), key=lambda item: max(s.value.start for s in item[1] if s.heads))
+            )
         lines = [_voice(symbols, this_bar, 4 * number + 1 + n) for n, symbols in voices.items()]
         edges = [this_bar.line + symbol.value.start for symbol in next(iter(voices.values()))]
         for tick, kind in pedal.get(this_bar.line, ()):

@@ -74,19 +74,19 @@ def place(performance: Performance) -> Placement:
     strokes = _strokes(notes, chords, hands)
     together = read_rhythm(strokes, timeline)
     for _ in range(_REREADINGS):
-        together = read_rhythm(strokes, timeline, list(together.habits()))
+        together = read_rhythm(strokes, timeline, together)
     for chord, tick in zip(chords, together.ticks, strict=True):
         ticks[chord] = tick
-    habits = list(together.habits())
+    both = set(ticks[hands == RIGHT_HAND].tolist()) & set(ticks[hands == LEFT_HAND].tolist())
 
     for hand in (RIGHT_HAND, LEFT_HAND):
         chords = _chords(notes, in_time[hands[in_time] == hand].tolist())
         strokes = [
-            stroke._replace(expected_tick=int(ticks[chord[0]]))
+            stroke._replace(expected_tick=int(ticks[chord[0]]) if ticks[chord[0]] in both else None)
             for stroke, chord in zip(_strokes(notes, chords, hands), chords, strict=True)
         ]
         at_tick: dict[int, list[list[int]]] = {}
-        for chord, tick in zip(chords, read_rhythm(strokes, timeline, habits, together).ticks, strict=True):
+        for chord, tick in zip(chords, read_rhythm(strokes, timeline, together, True).ticks, strict=True):
             ticks[chord] = tick
             at_tick.setdefault(tick, []).append(chord)
         for group in at_tick.values():

@@ -7,12 +7,14 @@ misplaced beats move the grid with them. Costs are in nats, roughly.
 
 import math
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, product
+from functools import cached_property
+from itertools import accumulate, chain, pairwise, product
 from operator import sub
 from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from notewright_plugins.notation.timeline import SHORTEST, Timeline
 
@@ -24,16 +26,21 @@ Habits: TypeAlias = Mapping[tuple[int, int], float]
 _PARTS_COST = {2: 0.6, 3: 1.3, 5: 5.5, 7: 7.5}
 _EMPTY_COST = 0.7
 _EMPTY_IN_TUPLET_COST = 1.8
-_UNEVEN_COST = 0.8
+_UNEVEN_COST = 1.0
 _DUPLET_COST = 4.0
 _DISAGREEMENT_COST = 1.0
-_RARITY_WEIGHT = 1.0
-_SHARED_DISCOUNT = 0.5
+_RARITY_WEIGHT = 1.25
+_SHARED_DISCOUNT = 0.7
+_SURE_SHARE = 0.08
+_TAIL = 5
+_HOPELESS_COST = 3.0
+_FIRST_LOOSENESS = 0.4
+_LOOSE_ERROR_BEATS = 0.04
 _RAREST = 0.01
 _NEIGHBOURHOOD_BEATS = 16
 _BRISK_SECONDS, _FASTEST_SECONDS = 0.08, 0.03
 _BEAT_SPREAD = (0.025, 0.025)
-_PART_SPREAD = (0.014, 0.055)
+_PART_SPREAD = (0.01, 0.08)
 """The standard deviation of a stroke's time: seconds, plus a share of the length that is being divided."""
 
 
@@ -64,56 +71,49 @@ class _Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Rhythm:
-    """`ticks` for each stroke, and the `divisions` of each beat."""
+    """`ticks` for each stroke, the `divisions` of each beat, and how loosely the strokes fit, up to 1."""
 
     ticks: list[int]
     divisions: list[tuple[Division, ...]]
+    looseness: float
 
-    def habits(self) -> Iterator[Habits]:
-        """For each beat, how often a beat uses each division nearby; the whole piece counts a little too."""
-        uses = [Counter({division[1:] for division in divisions}) for divisions in self.divisions]
-        overall = Counter(division for used in uses for division in used)
-        busy = max(1, sum(map(bool, uses)))
-        for beat in range(len(uses)):
-            near = (
-                uses[max(0, beat - _NEIGHBOURHOOD_BEATS) : beat]
-                + uses[beat + 1 : beat + 1 + _NEIGHBOURHOOD_BEATS]
-            )
-            nearby = Counter(division for used in near for division in used)
-            weight = sum(map(bool, near)) + 4
-            yield {
-                division: (nearby[division] + 4 * total / busy) / weight
-                for division, total in overall.items()
-            }
+    @cached_property
+    def habits(self) -> list[Habits]:
+        """For each beat, how often those near it use each division; the whole piece counts a little too."""
+        used = [{division[1:] for division in divisions} for divisions in self.divisions]
+        kinds = sorted(set().union(*used))
+        uses = np.array([[bool(beat), *(kind in beat for kind in kinds)] for beat in used], float)
+        totals = np.pad(uses, ((_NEIGHBOURHOOD_BEATS + 1, _NEIGHBOURHOOD_BEATS), (0, 0))).cumsum(axis=0)
+        nearby = totals[-len(uses) :] - totals[: len(uses)] - uses + 4 * totals[-1] / max(1, totals[-1, 0])
+        shares = nearby[:, 1:] / np.maximum(nearby[:, :1], 1)
+        return [dict(zip(kinds, row, strict=True)) for row in shares.tolist()]
 
 
 def read_rhythm(
-    strokes: Sequence[Stroke],
-    timeline: Timeline,
-    habits: Sequence[Habits] | None = None,
-    shared: Rhythm | None = None,
+    strokes: Sequence[Stroke], timeline: Timeline, earlier: Rhythm | None = None, one_hand: bool = False
 ) -> Rhythm:
-    """`strokes` are in order of time. With `habits` from an earlier reading, rare divisions cost more.
+    """`strokes` are in order of time. An `earlier` reading tells how exact the player is, and what is rare.
 
-    Those of `shared`, the rhythm of both hands together, cost less.
+    For `one_hand` it is the reading of both hands, and its very divisions cost less.
     """
-    reader = _Reader(strokes, timeline, set(chain(*shared.divisions)) if shared else set())
+    shared = set(chain(*earlier.divisions)) if earlier and one_hand else set()
+    reader = _Reader(strokes, timeline, shared, earlier.looseness if earlier else _FIRST_LOOSENESS)
     beats = timeline.seconds.tolist()
     best = {_Point(0, beats[0], 0, 0): 0.0}
     if strokes:
         best = dict(reader.points(0, beats[0], beats[1] - beats[0], _BEAT_SPREAD, 0, len(strokes)))
     steps: list[dict[_Point, tuple[float, _Point, Reading]]] = []
     for beat in range(1, len(beats)):
-        reader.begin_beat(habits[beat - 1] if habits else None)
+        reader.begin_beat(earlier.habits[beat - 1] if earlier else None)
         period = min(beats[beat] - beats[beat - 1], beats[min(beat + 1, len(beats) - 1)] - beats[beat])
-        step = {}
+        step, least = {}, min(best.values())
         for end, cost in reader.points(
             beat * timeline.beat, beats[beat], period, _BEAT_SPREAD, 0, len(strokes)
         ):
             ways = [
                 (so_far + cost + (reading := reader.read(start, end, False)).cost, start, reading)
                 for start, so_far in best.items()
-                if start.after <= end.before
+                if start.after <= end.before and so_far <= least + _HOPELESS_COST
             ]
             if ways:
                 step[end] = min(ways)
@@ -128,11 +128,20 @@ def read_rhythm(
         ticks[start.after : end.after] = reading.ticks + (end.tick,) * (end.after - end.before)
         divisions.append(reading.divisions)
         end = start
-    return Rhythm(ticks, divisions[::-1])
+    return Rhythm(ticks, divisions[::-1], _looseness(reader.times, ticks, timeline))
+
+
+def _looseness(times: Sequence[float], ticks: Sequence[int], timeline: Timeline) -> float:
+    """Low for a sequencer, whose rarest rhythm is to be believed, and 1 for a pianist."""
+    errors = abs(timeline.to_ticks(times) - ticks)[np.mod(ticks, timeline.beat) > 0] / timeline.beat
+    return float(np.clip(np.mean(errors) / _LOOSE_ERROR_BEATS, 0.15, 1)) if len(errors) else _FIRST_LOOSENESS
 
 
 class _Reader:
-    def __init__(self, strokes: Sequence[Stroke], timeline: Timeline, shared: set[Division]) -> None:
+    def __init__(
+        self, strokes: Sequence[Stroke], timeline: Timeline, shared: set[Division], looseness: float
+    ) -> None:
+        self.spread = (_PART_SPREAD[0] * looseness, _PART_SPREAD[1] * looseness)
         self.shared = shared
         self.strokes = strokes
         self.times = [stroke.seconds for stroke in strokes]
@@ -144,18 +153,30 @@ class _Reader:
         self.known: dict[tuple[_Point, _Point, bool], Reading] = {}
 
     def points(
-        self, tick: int, seconds: float, length: float, spread: tuple[float, float], first: int, stop: int
+        self,
+        tick: int,
+        seconds: float,
+        length: float,
+        spread: tuple[float, float],
+        first: int,
+        stop: int,
+        empty_cost: float = 0.0,
     ) -> list[tuple[_Point, float]]:
         """The ways to fill a grid point, with their costs: by no stroke, or the one just before or after."""
         split = bisect_left(self.times, seconds, first, stop)
         deviation = spread[0] + spread[1] * length
-        ways = [(_Point(tick, seconds, split, split), 0.0)]
+        ways = [(_Point(tick, seconds, split, split), empty_cost)]
         for index in range(max(first, split - 1), min(stop, split + 1)):
             error = abs(self.times[index] - seconds)
-            if error < min(4 * deviation, 0.45 * length):
-                cost = 3 * math.log1p((error / deviation) ** 2 / 6) + self._disagreement(index, tick)
+            if error < 0.45 * length:
+                cost = _TAIL * math.log1p((error / deviation) ** 2 / (2 * _TAIL)) + self._disagreement(
+                    index, tick
+                )
                 ways.append((_Point(tick, self.times[index], index, index + 1), cost))
-        return ways
+                if error < min(_SURE_SHARE * length, 2 * deviation) and ways[0][0].before == ways[0][0].after:
+                    del ways[0]
+        least = min(cost for _, cost in ways)
+        return [way for way in ways if way[1] <= least + _HOPELESS_COST]
 
     def read(self, start: _Point, end: _Point, in_tuplet: bool) -> Reading:
         """The best reading of the strokes strictly between two points."""
@@ -226,21 +247,17 @@ class _Reader:
         ways = []
         for part in range(1, parts):
             tick, seconds = start.tick + span * part // parts, start.seconds + length * part / parts
-            if parts > 3:
-                index = start.after + part - 1
-                ways.append(self.points(tick, seconds, length, _PART_SPREAD, index, index + 1)[1:])
-            else:
-                (empty, _), *filled = self.points(
-                    tick, seconds, length, _PART_SPREAD, start.after, end.before
-                )
-                ways.append([*filled, (empty, empty_cost)])
+            # Quintuplets and septuplets have a stroke on every part.
+            first, stop = (
+                (start.after + part - 1, start.after + part) if parts > 3 else (start.after, end.before)
+            )
+            points = self.points(tick, seconds, length, self.spread, first, stop, empty_cost)
+            ways.append([way for way in reversed(points) if parts <= 3 or way[0].before < way[0].after])
         for choice in product(*ways):
             total = cost + sum(way[1] for way in choice)
-            if (
-                parts == 2
-                and not shared
-                and (choice[0][0].before == start.after) != (choice[0][0].after == end.before)
-            ):
+            inside = {b.before - a.after for a, b in pairwise((start, *(way[0] for way in choice), end))}
+            dotted = parts == 2 and choice[0][0].after == start.after
+            if len(inside) > 1 and not dotted and not (shared and 0 in inside):
                 total += _UNEVEN_COST
             ticks: tuple[int, ...] = ()
             divisions: tuple[Division, ...] = ((start.tick, span, parts),)

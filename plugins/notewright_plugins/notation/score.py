@@ -169,13 +169,13 @@ def _staff_bar(
 
 
 def _hide_rests(upper: Sequence[Symbol], lower: Sequence[Symbol]) -> None:
-    """Of two voices, the sparser one shows only the rests that tell when its next note comes."""
+    """Of two voices, only the fuller one shows its rests, and only where the other strikes no note."""
     sparser = min(lower, upper, key=lambda voice: sum(s.value.stop - s.value.start for s in voice if s.heads))
     for voice, other in ((upper, lower), (lower, upper)):
         struck = {symbol.value.start for symbol in other if symbol.heads}
         for symbol in voice:
-            if not symbol.heads and not symbol.value.tuplet:
-                symbol.hidden = voice is sparser or symbol.value.start in struck
+            if not symbol.heads:
+                symbol.hidden = symbol.value.start in struck or (voice is sparser and not symbol.value.tuplet)
 
 
 def _show_accidentals(bars: Sequence[dict[int, list[Symbol]]], key: Key) -> None:

@@ -99,7 +99,8 @@ def _places(pitches: Array, ticks: Array, key: Key) -> Array:
     class_costs = (other_class[:, None] + place_costs).min(axis=2)
 
     stretches = np.add.reduceat(class_costs[pitches % 12], np.arange(0, len(pitches), _STRETCH_NOTES))
-    stretches += 0.12 * abs(fifths - key.fifths)
+    other_mode = np.array([(scale is _MINOR) != key.minor for _, scale in keys])
+    stretches += 0.12 * (abs(fifths - key.fifths) + other_mode)
     moves = _MODULATION_COST * (1 - np.eye(len(keys))) + 0.6 * np.minimum(abs(fifths - fifths[:, None]), 6)
     local = np.repeat(cheapest_path(stretches, lambda _: moves), _STRETCH_NOTES)[: len(pitches)]
 

@@ -1,10 +1,10 @@
 """How long each note of one hand is written, and in which of the staff's two voices."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -19,6 +19,8 @@ _SECOND_VOICE_COST = 0.9
 _LEGATO_OVERLAP_SECONDS = 0.14
 _LONGEST_HOLD_CHORDS = 48
 _STACCATO_SHARE, _STACCATO_SECONDS = 0.4, 0.15
+_REACH_SEMITONES = 16
+_DAMPING_SECONDS = 0.06
 _ROLLED_SECONDS = 0.09
 
 
@@ -50,6 +52,11 @@ class _Hand:
         self.notes = list(performance.notes)
         sound_ends = performance.sound_ends()
         self.sounding_seconds = (sound_ends - performance.notes.onset).tolist()
+        lifts = np.searchsorted(
+            performance.pedal[:, 1],
+            np.add.outer([-_DAMPING_SECONDS, _DAMPING_SECONDS], performance.notes.release),
+        )
+        self.ends_with_pedal = (lifts[0] < lifts[1]).tolist()
         played = timeline.to_ticks(performance.notes.onset)
         self.held = np.maximum(timeline.to_ticks(performance.notes.release) - played, 1).tolist()
         self.sounding = np.maximum(timeline.to_ticks(sound_ends) - played, 1).tolist()
@@ -93,6 +100,14 @@ class _Hand:
                 continue
             voice, hold = max(holds, key=lambda way: way[1].stop)
             moving = 1 - voice
+            # The beat's earlier notes go to the moving voice too, so that their beam is whole.
+            since = max(
+                chord.start // self.timeline.beat * self.timeline.beat, stops[moving], held_until[voice]
+            )
+            lead_in = bisect_left(voices[voice], since, key=lambda earlier: earlier.start)
+            if len(hold.notes) < len(chord.notes):
+                voices[moving].extend(voices[voice][lead_in:])
+                del voices[voice][lead_in:]
             if others := tuple(index for index in chord.notes if index not in hold.notes):
                 voices[moving].append(
                     replace(chord, notes=others, graces=chord.graces if voice == LOWER else ())
@@ -150,7 +165,7 @@ class _Hand:
 
         def clears(index: int, later: Chord) -> bool:
             others = (self.notes[i].pitch for group in (later.notes, *later.graces) for i in group)
-            return all(sign * self.notes[index].pitch > sign * pitch for pitch in others)
+            return all(0 < sign * (self.notes[index].pitch - pitch) <= _REACH_SEMITONES for pitch in others)
 
         def cost(stop: int) -> float:
             length = stop - chord.start
@@ -162,7 +177,7 @@ class _Hand:
             entry = _SECOND_VOICE_COST / (1 + 2 * goes_on)
             return misfit + entry + raggedness + lopsided + self._tie_cost(chord.start, stop) / 2
 
-        if not overlaps(outside_in[0]):
+        if not overlaps(outside_in[0]) or self._only_rings(outside_in[0], following):
             return None
         covered = list(
             takewhile(
@@ -181,6 +196,18 @@ class _Hand:
 
         notes = (outside_in[0], *takewhile(stays, outside_in[1:]))
         return replace(chord, stop=stop, notes=notes[::-sign])
+
+    def _only_rings(self, index: int, following: Sequence[Chord]) -> bool:
+        """Whether the pedal explains a late release. In a recording, a ringing note seems held."""
+        if self.ends_with_pedal[index]:
+            return True
+        # Where the pedal went unnoticed, the notes after it run into one another as well.
+        moving = [[self.notes[i] for i in chord.notes] for chord in following[:3]]
+        return any(
+            min(self.notes[index].release, *(note.release for note in notes)) - later[0].onset
+            > _LEGATO_OVERLAP_SECONDS
+            for notes, later in pairwise(moving)
+        )
 
     def _is_rolled(self, notes: Sequence[int]) -> bool:
         onsets = [self.notes[index].onset for index in notes]
