@@ -32,7 +32,7 @@ _AWAY_COST, _OCTAVE_SIGN_COST = 0.25, 0.8
 def find_registers(
     voices: Sequence[Sequence[Chord]], spellings: Sequence[Spelling], timeline: Timeline, hand: int
 ) -> list[Register]:
-    """One for each beat. It changes within a bar only if the bar has one voice, and not under a held note."""
+    """One for each beat. Within a bar it stays under a held note, and two voices keep their octave sign."""
     beat, barlines = timeline.beat, np.array(timeline.barlines)
     beats = barlines[-1] // beat
     home = "G" if hand == RIGHT_HAND else "F"
@@ -49,19 +49,26 @@ def find_registers(
             )
             ledger_lines = (reach - 4) / 2
             costs[first] += np.maximum(ledger_lines - 2, 0) ** 2 + 0.15 * np.maximum(ledger_lines, 0)
-            held[first + 1 : stop] = sounding[voice, first:stop] = struck[first] = True
+            held[first + 1 : stop] = sounding[voice, first:stop] = True
+            struck[first] |= chord.start % beat == 0
 
-    bar_starts = barlines[:-1] // beat
-    crowded = np.logical_or.reduceat(sounding, bar_starts, axis=1).all(axis=0)
-    extra = np.where(np.repeat(crowded, np.diff(barlines) // beat) | held[:-1], np.inf, _MID_BAR_COST)
-    extra[bar_starts] = np.where(held[bar_starts], 4 * _CHANGE_COST, 0)
     # An octave sign needs notes at both ends, so it does not run through silent beats.
-    costs[~sounding.any(axis=0), 2:] = np.inf
-    signs = np.array(
-        [[(a.clef != b.clef) + abs(a.octaves - b.octaves) / 2 for b in _REGISTERS] for a in _REGISTERS]
-    )
+    costs[np.outer(~sounding.any(axis=0), [register.octaves != 0 for register in _REGISTERS])] = np.inf
+    new_clef = np.array([[a.clef != b.clef for b in _REGISTERS] for a in _REGISTERS])
+    octave_ends = np.array([[abs(a.octaves - b.octaves) for b in _REGISTERS] for a in _REGISTERS])
+    change = _CHANGE_COST * (new_clef + octave_ends / 2)
+    bar_starts = barlines[:-1] // beat
+    on_line = np.isin(np.arange(beats), bar_starts)
+    two_voices = np.logical_or.reduceat(sounding, bar_starts, axis=1).all(axis=0)
+    crowded = np.repeat(two_voices, np.diff(barlines) // beat)
 
     def moves(step: int) -> Array:
-        return np.where(signs > 0, signs * _CHANGE_COST + extra[step] + 0.1 * (not struck[step]), 0)
+        if on_line[step]:
+            extra = np.array(4 * _CHANGE_COST * held[step])
+        elif held[step] or (crowded[step] and not struck[step]):
+            extra = np.array(np.inf)
+        else:
+            extra = np.where(crowded[step] & (octave_ends > 0), np.inf, _MID_BAR_COST + 0.1 * ~struck[step])
+        return np.where(change > 0, change + extra, 0)
 
     return [_REGISTERS[state] for state in cheapest_path(costs, moves)]

@@ -93,7 +93,7 @@ def _part(score: Score, number: int) -> stream.PartStaff:
     registers = _register_signs(staff, number, score.bars)
     for index, (this_bar, voices) in enumerate(zip(score.bars, staff.bars, strict=True)):
         measure = _empty_measure(score, index, with_tempo=number == 0)
-        if len(voices) > 1 and staff.registers[this_bar.line // this_bar.pulse.beat].octaves:
+        if len(voices) > 1 and staff.registers[this_bar.start // this_bar.pulse.beat].octaves:
             # Verovio ends an octave sign at the last note that it has read.
             voices = dict(
                 sorted(voices.items(), key=lambda item: max(s.value.start for s in item[1] if s.heads))
@@ -106,7 +106,12 @@ def _part(score: Score, number: int) -> stream.PartStaff:
             sign = _sign("pedal", "below", type=kind, line="yes", sign="no", offset=str(tick - edge))
             lines[0].coreInsert(_quarters(edge - this_bar.start), sign)
         for tick, sign in registers.get(this_bar.line, ()):
-            holder = measure if tick == this_bar.start else lines[-1]
+            striking = (
+                line
+                for line, symbols in zip(lines, voices.values(), strict=True)
+                if any(s.heads and this_bar.line + s.value.start == tick for s in symbols)
+            )
+            holder = measure if tick == this_bar.start else next(striking, lines[-1])
             holder.coreInsert(_quarters(tick - this_bar.start), sign)
         for line in lines:
             line.coreElementsChanged()

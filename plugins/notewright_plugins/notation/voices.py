@@ -77,6 +77,7 @@ class _Hand:
     def voices(self) -> tuple[list[Chord], list[Chord]]:
         voices: tuple[list[Chord], list[Chord]] = ([], [])
         moving, last_bar, held_until = UPPER, 0, [-1, -1]
+        written_long: set[int] = set()
         for number, chord in enumerate(self.chords):
             following = self.chords[number + 1 : number + 1 + _LONGEST_HOLD_CHORDS]
             stops = [voice[-1].stop if voice else 0 for voice in voices]
@@ -87,10 +88,16 @@ class _Hand:
             free = [voice for voice in (UPPER, LOWER) if stops[voice] <= chord.start]
             if len(free) == 1:
                 moving = free[0]
+            earlier = (index for c in self.chords[max(0, number - 3) : number] for index in c.notes)
+            blurred = following and any(
+                i not in written_long and self._overlap(i, following[0]) > _LEGATO_OVERLAP_SECONDS
+                for i in earlier
+            )
             holds = [
                 (voice, hold)
                 for voice in free
                 if following
+                and not blurred
                 and stops[1 - voice] <= following[0].start
                 and (hold := self._hold(chord, following, voice, held_until[voice] == chord.start))
                 and (len(free) == 2 or hold.notes == chord.notes)
@@ -104,7 +111,7 @@ class _Hand:
             since = max(
                 chord.start // self.timeline.beat * self.timeline.beat, stops[moving], held_until[voice]
             )
-            lead_in = bisect_left(voices[voice], since, key=lambda earlier: earlier.start)
+            lead_in = bisect_left(voices[voice], since, key=lambda other: other.start)
             if len(hold.notes) < len(chord.notes):
                 voices[moving].extend(voices[voice][lead_in:])
                 del voices[voice][lead_in:]
@@ -115,6 +122,7 @@ class _Hand:
                 hold = replace(hold, graces=chord.graces if voice == UPPER else ())
             voices[voice].append(hold)
             held_until[voice] = hold.stop
+            written_long.update(hold.notes)
         return self._articulated(voices[UPPER]), self._articulated(voices[LOWER])
 
     def _stop(self, start: int, following: int, notes: Sequence[int]) -> int:
@@ -160,8 +168,7 @@ class _Hand:
         held = self.held[outside_in[0]]
 
         def overlaps(index: int) -> bool:
-            overlap = self.notes[index].release - self.notes[following[0].notes[0]].onset
-            return overlap > _LEGATO_OVERLAP_SECONDS / (1 + goes_on)
+            return self._overlap(index, following[0]) > _LEGATO_OVERLAP_SECONDS / (1 + goes_on)
 
         def clears(index: int, later: Chord) -> bool:
             others = (self.notes[i].pitch for group in (later.notes, *later.graces) for i in group)
@@ -172,7 +179,7 @@ class _Hand:
             misfit = 2 * abs(math.log(length / (1.1 * held)))
             if stop == chord.stop:
                 return misfit
-            raggedness = self._raggedness(chord.start) + self._raggedness(stop)
+            raggedness = (2 - goes_on) * self._raggedness(chord.start) + self._raggedness(stop)
             lopsided = 0.5 * bool(stop % min(length, beat)) + 0.5 * (length < QUARTER and not goes_on)
             entry = _SECOND_VOICE_COST / (1 + 2 * goes_on)
             return misfit + entry + raggedness + lopsided + self._tie_cost(chord.start, stop) / 2
@@ -197,16 +204,18 @@ class _Hand:
         notes = (outside_in[0], *takewhile(stays, outside_in[1:]))
         return replace(chord, stop=stop, notes=notes[::-sign])
 
+    def _overlap(self, index: int, later: Chord) -> float:
+        """For how many seconds a key stays down after a later chord is struck."""
+        return self.notes[index].release - self.notes[later.notes[0]].onset
+
     def _only_rings(self, index: int, following: Sequence[Chord]) -> bool:
         """Whether the pedal explains a late release. In a recording, a ringing note seems held."""
         if self.ends_with_pedal[index]:
             return True
         # Where the pedal went unnoticed, the notes after it run into one another as well.
-        moving = [[self.notes[i] for i in chord.notes] for chord in following[:3]]
         return any(
-            min(self.notes[index].release, *(note.release for note in notes)) - later[0].onset
-            > _LEGATO_OVERLAP_SECONDS
-            for notes, later in pairwise(moving)
+            min(self._overlap(i, later) for i in (index, *chord.notes)) > _LEGATO_OVERLAP_SECONDS
+            for chord, later in pairwise(following[:3])
         )
 
     def _is_rolled(self, notes: Sequence[int]) -> bool:
