@@ -127,7 +127,7 @@ def performances():
         count, seconds = draw(st.integers(0, 80)), draw(st.sampled_from([0.2, 2, 6, 15]))
         onset = rng.uniform(0, seconds, count).round(draw(st.sampled_from([1, 3])))
         held = rng.exponential(draw(st.sampled_from([0.02, 0.3, 2])), count) + 0.001
-        pitch = rng.integers(*draw(st.sampled_from([(0, 128), (21, 109), (58, 64)])), count)
+        pitch = rng.integers(*draw(st.sampled_from([(14, 128), (21, 109), (58, 64)])), count)
         periods = draw(st.sampled_from([0.2, 0.6, 2])) * rng.uniform(0.5, 1.5, draw(st.integers(0, 16)))
         beats = draw(st.sampled_from([0, 3])) + np.cumsum(periods)
         meter = draw(

@@ -39,6 +39,11 @@ def test_a_pdf_has_all_the_pages(long_piece, paper, width):
     assert set(widths) == {width}
 
 
+def test_a_title_too_long_for_the_page_is_cut():
+    svg = Registry().create("writer", "svg", title="x" * 200)(Performance())
+    assert re.findall("x+…", svg.decode()) == ["x" * 63 + "…"]
+
+
 def test_an_empty_performance_is_engraved_on_any_thread():
     with ThreadPoolExecutor(2) as pool:
         svg, pdf = pool.map(lambda name: Registry().create("writer", name)(Performance()), ["svg", "pdf"])

@@ -164,6 +164,10 @@ def test_pedal_marks_go_under_their_chords(play, write):
     assert texts(write(played, pedal_marks=False), "pedal") == []
 
 
+def test_a_note_too_low_for_musicxml_is_written_an_octave_up(play, write):
+    assert [note.pitch for note in write(play([(0, 1, 4), (1, 1, 21)])).notes] == [16, 21]
+
+
 def test_the_title_stays_text(play, write):
     played = play([(0, 1, 60)], source=Source(title='<b>É & "月"\x00\udcff!'))
     assert texts(write(played), "work-title") == ['<b>É & "月"  !']

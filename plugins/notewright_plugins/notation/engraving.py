@@ -18,6 +18,7 @@ _PAPER_MM = {"a4": (210, 297), "letter": (216, 279)}
 _MARGIN_MM = 14
 _UNITS_PER_MM = 10.6
 """Verovio's staff is 72 units high, so this makes it 6.8 mm, as in printed piano music."""
+_TITLE_CHARACTERS = 64
 _FONT = "Leipzig"
 _SVG = "http://www.w3.org/2000/svg"
 
@@ -82,6 +83,7 @@ def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
             "pageWidth": width,
             "pageHeight": height,
             "footer": "none",
+            "minLastJustification": 0.5,
             "justifyVertically": True,
             "spacingSystem": 6,
             "spacingLinear": 0.3,
@@ -93,12 +95,21 @@ def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
         | margins
         | options
     )
-    if not toolkit.loadData(musicxml.decode()):
+    if not toolkit.loadData(_with_short_title(musicxml)):
         raise OutputError(
             "Verovio cannot engrave this score. Write MusicXML, and open that in a score editor."
         )
     for number in range(toolkit.getPageCount()):
         yield toolkit.renderToSVG(number + 1)
+
+
+def _with_short_title(musicxml: bytes) -> str:
+    """Verovio lets a long title run off both sides of the page."""
+    root = ElementTree.fromstring(musicxml)
+    for title in root.iterfind("work/work-title"):
+        if title.text and len(title.text) > _TITLE_CHARACTERS:
+            title.text = title.text[: _TITLE_CHARACTERS - 1] + "…"
+    return ElementTree.tostring(root, encoding="unicode")
 
 
 def _save_music_font(path: Path) -> None:

@@ -13,7 +13,7 @@ from notewright_plugins.notation.quantise import place
 from notewright_plugins.notation.spelling import Spelling, signature_alter, spell
 from notewright_plugins.notation.timeline import Timeline, is_plain
 from notewright_plugins.notation.values import Pulse, Value, beam_types
-from notewright_plugins.notation.voices import Chord, find_voices
+from notewright_plugins.notation.voices import LOWER, UPPER, Chord, find_voices
 
 
 @dataclass
@@ -160,22 +160,24 @@ def _staff_bar(
                 symbols[index].beams = beams
         written[number] = symbols
     if len(written) == 2:
-        _hide_rests(*written.values())
+        _hide_rests(written[UPPER], written[LOWER], bar.pulse.beat)
     if not written and bar.skipped:
         return {
             0: [Symbol(value) for value in bar.pulse.values(bar.skipped, bar.pulse.length, (), rest=True)]
         }
-    return written or {0: [Symbol(Value(0, bar.pulse.length))]}
+    return written or {UPPER: [Symbol(Value(0, bar.pulse.length))]}
 
 
-def _hide_rests(upper: Sequence[Symbol], lower: Sequence[Symbol]) -> None:
-    """Of two voices, only the fuller one shows its rests, and only where the other strikes no note."""
+def _hide_rests(upper: Sequence[Symbol], lower: Sequence[Symbol], beat: int) -> None:
+    """Two voices show the rests that lead to an entry within a beat, and the fuller one a shared silence."""
     sparser = min(lower, upper, key=lambda voice: sum(s.value.stop - s.value.start for s in voice if s.heads))
     for voice, other in ((upper, lower), (lower, upper)):
         struck = {symbol.value.start for symbol in other if symbol.heads}
+        last_entries = {symbol.value.start // beat: symbol.value.start for symbol in voice if symbol.heads}
         for symbol in voice:
-            if not symbol.heads:
-                symbol.hidden = symbol.value.start in struck or (voice is sparser and not symbol.value.tuplet)
+            start = symbol.value.start
+            if not symbol.heads and not symbol.value.tuplet and last_entries.get(start // beat, 0) <= start:
+                symbol.hidden = voice is sparser or start in struck
 
 
 def _show_accidentals(bars: Sequence[dict[int, list[Symbol]]], key: Key) -> None:

@@ -77,7 +77,8 @@ def spell(pitches: Array, ticks: Array, key: Key) -> list[Spelling]:
     if len(order):
         places[order] = _places(pitches[order], ticks[order], key)
     alters = (places + 1) // 7
-    octaves = (pitches - alters) // 12 - 1
+    # MusicXML has nothing below C0, which is already far below the piano.
+    octaves = np.maximum((pitches - alters) // 12 - 1, 0)
     letters = (_LETTERS[(place + 1) % 7] for place in places.tolist())
     return list(map(Spelling, letters, alters.tolist(), octaves.tolist()))
 
