@@ -27,12 +27,14 @@ _PARTS_COST = {2: 0.6, 3: 1.3, 5: 5.5, 7: 7.5}
 _EMPTY_COST = 0.7
 _EMPTY_IN_TUPLET_COST = 1.8
 _UNEVEN_COST = 1.0
-_DUPLET_COST = 4.0
+_DUPLET_COST = 3.3
+_COMPOUND_TUPLET_COST = 0.7
 _DISAGREEMENT_COST = 1.0
 _RARITY_WEIGHT = 1.25
 _SHARED_DISCOUNT = 0.7
 _SURE_SHARE = 0.08
 _TAIL = 3
+"""The lower it is, the less a stroke far from its place counts against a reading."""
 _HOPELESS_COST = 3.0
 _FIRST_LOOSENESS = 0.4
 _LOOSE_ERROR_BEATS = 0.04
@@ -222,6 +224,7 @@ class _Reader:
             written = span / (2 ** int(math.log2(parts)) if tuplet else parts)
             if seconds >= _FASTEST_SECONDS and written >= SHORTEST and span % parts == 0:
                 cost += 4 * max(0.0, math.log(_BRISK_SECONDS / seconds))
+                cost += _COMPOUND_TUPLET_COST * (tuplet and bool(self.compound_beat))
                 if self.habits is not None:
                     cost -= _RARITY_WEIGHT * math.log(self.habits.get((span, parts), 0.0) + _RAREST)
                 yield (
@@ -258,7 +261,7 @@ class _Reader:
             inside = {b.before - a.after for a, b in pairwise((start, *(way[0] for way in choice), end))}
             dotted = parts == 2 and choice[0][0].after == start.after
             if len(inside) > 1 and not dotted and not (shared and 0 in inside):
-                total += _UNEVEN_COST
+                total += _UNEVEN_COST * min(max(inside) - min(inside), 1.7)
             ticks: tuple[int, ...] = ()
             divisions: tuple[Division, ...] = ((start.tick, span, parts),)
             left = start

@@ -181,7 +181,8 @@ class _Hand:
                 return misfit
             raggedness = (2 - goes_on) * self._raggedness(chord.start) + self._raggedness(stop)
             lopsided = 0.5 * bool(stop % min(length, beat)) + 0.5 * (length < QUARTER and not goes_on)
-            entry = _SECOND_VOICE_COST / (1 + 2 * goes_on)
+            mere_legato = len(chord.notes) == len(following[0].notes) == 1 and stop == following[0].stop
+            entry = _SECOND_VOICE_COST * (1.3 if mere_legato else 1 / 3 if goes_on else 1)
             return misfit + entry + raggedness + lopsided + self._tie_cost(chord.start, stop) / 2
 
         if not overlaps(outside_in[0]) or self._only_rings(outside_in[0], following):
