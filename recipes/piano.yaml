@@ -1,5 +1,5 @@
 description: The default model. It needs a GPU, and the material that docs/training.md describes.
-root: training  # --set root=FOLDER
+root: ../training  # --set root=FOLDER
 dataset:
   use: endless
   pianos:

@@ -4,7 +4,8 @@ A plugin provides a factory, usually a frozen dataclass. The factory's typed sig
 and its docstring is its help. Calling it must be quick and read no file; it raises `ValueError` for options
 that do not go together. Any component of a recipe may also have:
 
-- `check(shapes)`, which raises `ValueError` if it cannot work with those `Shapes`;
+- `check(shapes)`, which raises `ValueError` if it cannot work with those `Shapes`; an augmenter's
+  `check_audio` and `check_features` do the same for one stage only;
 - `traceable = True`, if it keeps to fixed shapes and to `arrays.namespace`, so that JAX can compile it.
 """
 

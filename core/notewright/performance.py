@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self, overload
+from typing import Any, NamedTuple, Self, cast, overload
 
 import numpy as np
 
@@ -45,9 +45,9 @@ class Notes:
     confidence: Array
 
     @classmethod
-    def of(cls, notes: Iterable[tuple[float, ...]] = ()) -> Self:
+    def of(cls, notes: Iterable[tuple[Any, ...]] = ()) -> Self:
         """From `Note`s, or tuples in its order; sorted by onset, then pitch."""
-        return cls.from_arrays(*np.array([Note(*note) for note in notes], float).reshape(-1, 5).T)  # type: ignore[arg-type]
+        return cls.from_arrays(*np.array([Note(*note) for note in notes], np.float64).reshape(-1, 5).T)
 
     @classmethod
     def from_arrays(
@@ -150,7 +150,7 @@ class Performance:
     @classmethod
     def join(cls, parts: Iterable["Performance"]) -> Self:
         """The notes and pedal of parts that share one clock and come in order."""
-        listed = [cls(), *parts]
+        listed: list[Performance] = [cls(), *parts]
         columns = zip(*(part.notes.columns for part in listed), strict=True)
         pedal = np.concatenate([part.pedal for part in listed])
         return cls(Notes.from_arrays(*map(np.concatenate, columns)), pedal)
@@ -167,8 +167,7 @@ class Performance:
         if len(self.pedal):
             press = xp.searchsorted(self.pedal[:, 0], ends, side="right") - 1
             ends = xp.where(press >= 0, xp.maximum(ends, self.pedal[press, 1]), ends)
-        ends = xp.minimum(ends, self.notes.next_strike())
-        return ends
+        return cast(Array, xp.minimum(ends, self.notes.next_strike()))
 
     def retimed(self, scale: Any = 1.0, shift: Any = 0.0) -> "Performance":
         """The notes and pedal, with each time `t` moved to `t * scale + shift`."""

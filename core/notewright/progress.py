@@ -29,5 +29,5 @@ def progress_bar(title: str, total: float, hidden: bool = False) -> Iterator[Cal
     label = TextColumn("{task.description}", markup=False)
     columns = label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console(), transient=True) as bar:
-        task = bar.add_task(title, total=total)
+        task = bar.add_task("".join(filter(str.isprintable, title)), total=total)
         yield lambda amount: bar.advance(task, amount)

@@ -40,7 +40,7 @@ def cut_chunks(blocks: Iterable[Array], hop: int, frames: int, margin: int) -> I
 def decode_stream(
     outputs: Iterable[Mapping[str, Array]], grid: Grid, decode: Callable[[Predictions], Performance]
 ) -> Iterator[Performance]:
-    """Yields the notes and pedal presses in order of onset, as soon as they and all before them have ended."""
+    """Yields the notes and pedal presses in order of onset, once they and all before them have ended."""
     held: dict[str, Array] = {}
     first_frame, done = 0, -np.inf
     latest = Performance()

@@ -53,7 +53,7 @@ class ModelFolder:
             stored = json.loads((path / DESCRIPTION).read_bytes())
             if stored["format"] > FORMAT:
                 raise ModelError(
-                    f"{path}: has format {stored['format']}, which is newer than {FORMAT}. Upgrade Notewright."
+                    f"{path}: its format, {stored['format']}, is newer than {FORMAT}. Upgrade Notewright."
                 )
             shapes = Shapes(**stored["shapes"] | {"grid": Grid(**stored["shapes"]["grid"])})
             return cls(path, shapes, int(stored["reach"]), {kind: stored[kind] for kind in _NEEDED}, registry)

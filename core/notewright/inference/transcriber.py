@@ -157,7 +157,7 @@ def transcribe(
     end: float | None = None,
     **options: Any,
 ) -> Performance:
-    """A file, or samples at `rate` hertz, to a performance. `options`, such as `model`, are `Transcriber`'s."""
+    """A file, or samples at `rate` hertz, to a performance. `options` are `Transcriber`'s."""
     return Transcriber(**options).transcribe(audio, rate=rate, start=start, end=end)
 
 

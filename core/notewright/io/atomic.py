@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -23,9 +23,8 @@ def staged(path: Path) -> Iterator[Path]:
         cause = error.strerror or error
         raise OutputError(f"{path}: cannot be written: {cause}. Check the folder and its disk.") from error
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        elif draft.exists():
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
             draft.unlink()
 
 

@@ -205,8 +205,9 @@ class Builder:
             return
         for keys, part in self._built.items():
             try:
-                if hasattr(part, "check"):
-                    part.check(shapes)
+                for name in ("check", *([f"check_{keys[1]}"] if keys[0] == "augment" else [])):
+                    if hasattr(part, name):
+                        getattr(part, name)(shapes)
             except (ValueError, UsageError) as error:
                 self.refuse(keys, str(error))
 

@@ -51,8 +51,10 @@ class Graph:
     def slice(self, tensor: str, start: int, stop: int, axis: int) -> str:
         return self.op("Slice", tensor, *np.array([[start], [stop], [axis]], np.int64))
 
-    def channels_first(self, kind: str, tensor: str, rank: int, *inputs: Array, **attributes: Any) -> str:
-        """An operator that ONNX defines on channels-first tensors only."""
+    def channels_first(
+        self, kind: str, tensor: str, rank: int, *inputs: str | Array, **attributes: Any
+    ) -> str:
+        """An operator that ONNX defines on channels-first tensors."""
         moved = self.op("Transpose", tensor, perm=[0, rank - 1, *range(1, rank - 1)])
         return self.op("Transpose", self.op(kind, moved, *inputs, **attributes), perm=[0, *range(2, rank), 1])
 

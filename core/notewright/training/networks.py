@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 def device() -> str:
     """`cpu`, `gpu` or `tpu`: where training runs."""
     if keras.backend.backend() != "jax":
-        return keras.backend.backend()
+        return str(keras.backend.backend())
     return str(keras.distribution.list_devices()[0].partition(":")[0])
 
 
@@ -46,7 +46,7 @@ def build_for_training(recipe: Recipe, registry: Registry) -> KerasModel:
         keras.config.set_dtype_policy("float32")
     if network.count_params() * 4 > stored.MOST_BYTES:
         raise RecipeError(
-            f"{recipe.name}: model: its weights pass the limit of {stored.MOST_BYTES >> 20} MiB. Make it smaller."
+            f"{recipe.name}: model: it passes the limit of {stored.MOST_BYTES >> 20} MiB. Make it smaller."
         )
     if settings.start_from:
         try:

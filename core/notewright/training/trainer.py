@@ -80,7 +80,8 @@ def train(
         checkpoint.state = [variable.numpy() for variable in variables]
         checkpoint.save(checkpoint_path)
         _log.info(
-            "Epoch %(epoch)d: loss %(loss).4f, validation loss %(validation_loss).4f, frame F1 %(validation_f1).1f, %(seconds).0f s",
+            "Epoch %(epoch)d: loss %(loss).4f, validation loss %(validation_loss).4f, "
+            "frame F1 %(validation_f1).1f, %(seconds).0f s",
             row,
         )
     return checkpoint

@@ -25,7 +25,7 @@ class Noise:
 
     colour: `white`, `pink` or `brown`; `random`, a spectrum drawn anew each time; mains `hum`; a made-up
         speaking `voice`; or `applause`.
-    snr_db: the range of the ratio of the example's power to the noise's. Silence counts as the standard level.
+    snr_db: the range of the example's power over the noise's. Silence counts as the standard level.
     files: take the noise from this file or folder instead.
     alone: take the music away and leave the noise, which teaches a model that it holds no notes.
     """

@@ -26,7 +26,7 @@ _RESPONSE_SECONDS = 2
 
 @dataclass(frozen=True)
 class Reverb:
-    """Adds a room's reflections, different for each channel, at the same level. The direct sound keeps its time.
+    """Adds a room's reflections, different for each channel, with no delay and at the same level.
 
     decay_seconds: the range of the time in which a made-up room falls by 60 dB.
     wet_db: the range of the reflections' level against the direct sound.

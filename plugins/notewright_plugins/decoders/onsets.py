@@ -1,39 +1,65 @@
-"""Notes led by their onsets."""
+"""Notes led by their onsets, with their ends and the pedal chosen together."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from notewright import Notes, Performance, Predictions, Shapes
+from notewright.arrays import Array
 from notewright.options import Fraction
-from notewright.performance import KEYS, LOWEST_KEY
-from notewright_plugins.decoders.runs import adjusted, runs
+from notewright.performance import LOWEST_KEY
+from notewright_plugins.decoders.endings import find_ends
+from notewright_plugins.decoders.pedal import find_presses, reconcile
+from notewright_plugins.decoders.runs import adjusted
+
+_LABELS = {"onset", "shift", "velocity", "offset", "sounding", "key_down", "pedal"}
+_CLOSEST_SECONDS = 0.04  # no key repeats faster
+_SHORTEST_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
 class OnsetLed:
-    """A note for each peak of the `onset` output, with its velocity, its end and the pedal."""
+    """A note for each peak of the `onset` output, with velocity, key release and pedal.
+
+    threshold: how probable an onset must be. A note's confidence is that probability.
+    pedal_threshold: how probable the pedal must be, to count as down.
+    """
 
     threshold: Fraction = 0.7
+    pedal_threshold: Fraction = 0.5
+
+    def check(self, shapes: Shapes) -> None:
+        if not shapes.labels.keys() >= _LABELS:
+            raise ValueError("it needs onsets, note ends and pedal: use the labeler piano")
 
     def __call__(self, predictions: Predictions, sensitivity: float = 0.5) -> Performance:
-        out, grid = predictions.outputs, predictions.grid
-        onset = np.pad(out["onset"].T, ((0, 0), (1, 1)))
-        mid = onset[:, 1:-1]
-        key, frame = np.nonzero(
-            (mid > adjusted(self.threshold, sensitivity)) & (mid >= onset[:, :-2]) & (mid > onset[:, 2:])
+        outputs, grid = predictions.outputs, predictions.grid
+        key, frame = _peaks(outputs["onset"], adjusted(self.threshold, sensitivity))
+        start = np.maximum(frame + 2 * outputs["shift"][frame, key].astype(float) - 1, 0)
+        distinct = (np.diff(key, prepend=-1) > 0) | (
+            grid.seconds(np.diff(start, prepend=0)) > _CLOSEST_SECONDS
         )
-        start = np.maximum(frame + 2 * out["shift"][frame, key] - 1, 0)
-        n = len(out["onset"]) + 3
-        quiet = np.flatnonzero(np.pad(out["sounding"].T, ((0, 0), (0, 3))) < 0.5)
-        end = quiet[np.searchsorted(quiet, key * n + frame + 2)] % n - 0.5
-        notes = Notes.from_arrays(
-            grid.seconds(start),
-            grid.seconds(end),
-            key + LOWEST_KEY,
-            np.clip(out["velocity"][frame, key] * 127, 1, 127),
-            mid[key, frame],
+        key, frame, start = key[distinct], frame[distinct], start[distinct]
+        restrike = np.where(np.diff(key, append=-1) == 0, np.roll(start, -1), np.inf)
+
+        onset, limit = grid.seconds(start), grid.seconds(restrike)
+        sound_end, key_up = (
+            np.clip(
+                grid.seconds(find_ends(held, offsets, key, frame, restrike)), onset + _SHORTEST_SECONDS, limit
+            )
+            for held, offsets in ((outputs["sounding"], outputs["offset"]), (outputs["key_down"], None))
         )
-        return Performance(
-            Notes.from_arrays(notes.onset, np.minimum(notes.release, notes.next_strike()), *notes.columns[2:])
-        )
+        presses = find_presses(outputs["pedal"], self.pedal_threshold, grid)
+        release, pedal = reconcile(np.minimum(key_up, sound_end), sound_end, sound_end < limit, presses)
+        velocity = np.clip(127 * outputs["velocity"][frame, key], 1, 127)
+        notes = Notes.from_arrays(onset, release, key + LOWEST_KEY, velocity, outputs["onset"][frame, key])
+        return Performance(notes, pedal)
+
+
+def _peaks(onsets: Array, threshold: float) -> tuple[Array, Array]:
+    """The key and the frame of each local maximum in time, sorted by key and then by frame."""
+    key, frame = np.nonzero(np.greater(onsets.T, threshold))
+    padded = np.pad(onsets, ((1, 1), (0, 0)))
+    before, peak, after = (padded[frame + step, key] for step in range(3))
+    highest = (peak >= before) & (peak > after)
+    return key[highest], frame[highest]

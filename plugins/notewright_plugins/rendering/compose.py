@@ -24,7 +24,7 @@ _OPENING_SECONDS = 0.3
 
 
 class _Texture(NamedTuple):
-    """`gaps` are the beats from one stroke to the next; `steps` the moves along the scale, one drawn each time."""
+    """`gaps` are the possible beats between strokes, and `steps` the possible moves along the scale."""
 
     share: float
     gaps: tuple[float, ...]
@@ -73,7 +73,7 @@ def one_at_a_time(rng: Rng, seconds: float, chords: Sequence[Sequence[int]]) -> 
         velocity = rng.uniform(45, 100)
         notes += [
             Note(start, end, pitch, round(velocity + rng.normal(0, 4)))
-            for pitch in chords[rng.integers(len(chords))]
+            for pitch in chords[int(rng.integers(len(chords)))]
         ]
         start = end + rng.uniform(0.1, 0.3)
     return Performance(Notes.of(notes))

@@ -46,8 +46,8 @@ def _action(performance: Performance, pedal_noise: Any, rng: Rng, spectra: Spect
     """Keys hitting their bed and falling back, and the pedal coming up."""
     notes, lifts = performance.notes, performance.pedal[:, 1]
     force = loudness(notes.velocity) ** 0.7 * loudness(70) ** 0.3 * rng.uniform(0.6, 1.4, len(notes))
-    knocks = _impulses(notes.onset + 0.003, force * log_uniform(rng, 0.03, 0.5), samples)
-    knocks += _impulses(notes.release + rng.uniform(0, 0.05), force * log_uniform(rng, 0.005, 0.12), samples)
+    knocks = _impulses(notes.onset + 0.003, force * log_uniform(rng, 0.01, 0.25), samples)
+    knocks += _impulses(notes.release + rng.uniform(0, 0.05), force * log_uniform(rng, 0.003, 0.08), samples)
     knocks += _impulses(lifts + 0.03, pedal_noise * rng.random(len(lifts)), samples)
     response = spectra.of(
         unit_energy(white(rng, _KNOCK_SAMPLES, 1) * _decay(_KNOCK_SAMPLES, rng.uniform(0.01, 0.05)))

@@ -12,7 +12,7 @@ LEAD_SECONDS = 0.004
 
 
 class Sample(NamedTuple):
-    """`wave` is mono at `RATE`. `pitch` is what it sounds, and `velocities` the touches that it stands for."""
+    """`wave` is mono at `RATE`. `pitch` is what it sounds, and `velocities` the range that it serves."""
 
     wave: Array
     pitch: float

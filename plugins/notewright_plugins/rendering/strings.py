@@ -44,7 +44,7 @@ def loudness(velocity: Any) -> Any:
 def vibrate(
     performance: Performance, bank: Bank, rng: Rng, samples: int, bridges: int
 ) -> tuple[Array, Array]:
-    """The strings' sound at each of the `bridges`, `[samples, bridges]`, and the pedal's depth, `[samples]`."""
+    """The strings' sound, `[samples, bridges]`, and how far the pedal is down, `[samples]`."""
     xp = namespace(rng)
     notes, clock = performance.notes, xp.arange(samples, dtype=np.int32)
     key = xp.clip(notes.pitch - LOWEST_KEY, 0, KEYS - 1)
@@ -70,8 +70,8 @@ def vibrate(
 
 def _voice(bank: Bank, stroke: _Strokes, clock: Array, damped: Array) -> Any:
     xp = namespace(clock)
-    elapsed = xp.maximum(clock - stroke.begin, 0).astype(np.float32)
-    age, position = elapsed / RATE, xp.minimum(elapsed * stroke.speed, stroke.length)
+    elapsed = xp.clip(clock - stroke.begin, 0, stroke.length / stroke.speed + 1).astype(np.float32)
+    age, position = elapsed / RATE, elapsed * stroke.speed
     damping = xp.maximum(damped - stroke.released, 0) * stroke.damping
     since_restrike = xp.maximum(age - stroke.restruck, 0)
     restruck = 1 - (1 - stroke.kept) * xp.minimum(since_restrike / 0.003, 1)
@@ -124,7 +124,9 @@ def _strokes(performance: Performance, key: Array, bank: Bank, rng: Rng, damper_
     register = key / (KEYS / 2) - 1
     tuning = rng.normal() * sometimes(rng, 0.2, 0.14, 0.05) + rng.normal(0, 0.1) * register**3
     tuning += by_key(0.08 * rng.random() ** 2)
-    brightness = rng.uniform(0.12, 0.3) * (touch - velocity) + rng.normal(0, 2.5) + by_key(1.2) + by_note(0.5)
+    brightness = (
+        rng.uniform(0.12, 0.3) * (touch - velocity) + rng.normal(-1, 2.5) + by_key(1.2) + by_note(0.5)
+    )
     edge = decibels_to_gain(xp.clip(brightness, -18, 7))
     # Keys differ in loudness for one velocity, as they do at any microphone, and the labels do not follow.
     unevenness = wander(rng, 7, key / KEYS) * 1.2 + by_key(rng.uniform(0.5, 2.2)) + by_note(0.5)

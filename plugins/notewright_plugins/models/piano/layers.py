@@ -96,7 +96,9 @@ class MixIntervals(Layer):  # type: ignore[misc]
 
     def to_onnx(self, graph: Graph, x: str) -> str:
         by_channel = graph.slice(x, 0, self.channels, 3)
-        return graph.channels_first("MatMul", by_channel, 4, ops.convert_to_numpy(self.matrices()))
+        interval = np.arange(KEYS, dtype=np.int32) - np.arange(KEYS, dtype=np.int32)[:, None] + KEYS - 1
+        matrices = graph.op("Gather", self.intervals.numpy() * 3, interval, axis=1)
+        return graph.channels_first("MatMul", by_channel, 4, matrices)
 
 
 class PoolKeys(Layer):  # type: ignore[misc]

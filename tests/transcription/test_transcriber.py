@@ -1,0 +1,151 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import notewright
+from notewright import Notes, Performance, Transcriber, UsageError
+from notewright.metrics import score
+from notewright_plugins.rendering.noises import make_noise
+
+RATE = 16000
+
+
+def assert_same_notes(one, other, seconds=1e-3):
+    assert one.notes.pitch.tolist() == other.notes.pitch.tolist()
+    np.testing.assert_allclose(one.notes.onset, other.notes.onset, atol=seconds)
+    np.testing.assert_allclose(one.notes.release, other.notes.release, atol=seconds)
+    np.testing.assert_allclose(one.pedal, other.pedal, atol=seconds)
+
+
+@pytest.mark.parametrize("model", ["piano", "piano-fast"])
+def test_shipped_models_find_notes_touch_and_pedal(model, piece, sound):
+    scores = score(piece, notewright.transcribe(sound, RATE, model=model))
+    assert scores["onset"] > 93
+    assert scores["with_offset"] > 70
+    assert scores["velocity_correlation"] > 0.8
+    assert scores["pedal"] > 75
+
+
+def test_chunked_and_whole_results_agree(sound):
+    whole, chunked = (
+        notewright.transcribe(sound, RATE, runtime="float", chunk_frames=frames) for frames in (10_000, 70)
+    )
+    assert_same_notes(whole, chunked)
+
+
+@pytest.mark.parametrize("model", ["piano", "piano-fast"])
+def test_keras_and_both_graphs_agree(model, sound):
+    keras, exact, quantised = (
+        notewright.transcribe(sound[: 10 * RATE], RATE, model=model, runtime=runtime)
+        for runtime in ("keras", "float", "fastest")
+    )
+    assert_same_notes(keras, exact)
+    assert score(exact, quantised)["onset"] > 97
+
+
+def test_a_stream_yields_finished_notes_before_it_ends(piano, sound):
+    long, taken = np.tile(sound, 8), []
+
+    def blocks():
+        for start in range(0, len(long), 3001):
+            taken.append(start)
+            yield long[start : start + 3001]
+
+    stream = piano.stream(blocks(), RATE)
+    first = next(stream)
+    assert len(first.notes)
+    assert taken[-1] < len(long) * 0.9
+    assert score(piano.transcribe(long, rate=RATE), Performance.join([first, *stream]))["with_offset"] > 96
+
+
+def test_a_stream_that_opens_in_silence_keeps_its_clock_and_level(piano, sound, heard):
+    streamed = Performance.join(piano.stream([np.zeros(40 * RATE), sound / 300], RATE))
+    assert score(heard.retimed(shift=40), streamed)["onset"] > 97
+
+
+@pytest.mark.parametrize("cents", [-45, -25, 30])
+def test_tuning_is_estimated_and_corrected(piano, piece, sound, heard, cents):
+    speed = 2 ** (cents / 1200)
+    found = piano.transcribe(soxr.resample(sound, RATE * speed, RATE), rate=RATE)
+    assert found.source.tuning_cents == pytest.approx(cents, abs=8)
+    assert score(piece.retimed(1 / speed), found)["onset"] > score(piece, heard)["onset"] - 2
+
+
+def test_a_stated_tuning_wins(sound, heard):
+    found = notewright.transcribe(sound, RATE, tuning_cents=-100)
+    assert np.median(found.notes.pitch) == np.median(heard.notes.pitch) + 1
+
+
+def test_a_quiet_transfer_with_an_offset_changes_nothing(piano, sound, heard):
+    assert score(heard, piano.transcribe(sound / 1000 + 0.001, rate=RATE))["with_velocity"] > 98
+
+
+def test_a_bang_and_a_long_silence_change_nothing_else(piano, sound, heard):
+    rng = np.random.default_rng(0)
+    bang = rng.normal(0, 8, RATE // 2) * np.exp(-np.arange(RATE // 2) / 2000)
+    found = piano.transcribe(np.r_[sound, rng.normal(0, 1e-4, 60 * RATE), bang], rate=RATE).excerpt(0, 20)
+    assert score(heard, found)["onset"] > 98
+    assert found.notes.velocity.mean() == pytest.approx(heard.notes.velocity.mean(), abs=1)
+
+
+@pytest.mark.parametrize("colour", ["white", "pink", "applause", "voice", "hum"])
+def test_noise_gives_no_notes(piano, colour):
+    noise = make_noise(colour, np.random.default_rng(1), 10 * RATE, RATE)
+    assert list(piano.transcribe(noise, rate=RATE).notes) == []
+
+
+@pytest.mark.parametrize("samples", [0, 1, 100, 3 * RATE])
+def test_silence_gives_nothing(piano, samples):
+    found = piano.transcribe(np.zeros(samples), rate=RATE)
+    assert (len(found.notes), len(found.pedal)) == (0, 0)
+
+
+def test_a_note_at_the_first_sample_of_a_short_clip(piano, render):
+    [note] = piano.transcribe(render(Performance(Notes.of([(-0.004, 0.5, 64, 80)])), 0.7), rate=RATE).notes
+    assert (note.pitch, note.onset) == (64, pytest.approx(0, abs=0.02))
+
+
+def test_the_last_note_of_a_long_file_is_on_time(render, tmp_path):
+    note = soxr.resample(render(Performance(Notes.of([(0.5, 1.2, 60, 80)])), 2), RATE, 22050)
+    soundfile.write(tmp_path / "long.flac", np.r_[note, np.zeros(600 * 22050), note], 22050)
+    first, last = notewright.transcribe(tmp_path / "long.flac", model="piano-fast").notes
+    assert last.onset - first.onset == pytest.approx(602, abs=0.01)
+
+
+def test_sensitivity_trades_missed_notes_for_false_ones(sound):
+    noisy = sound + np.random.default_rng(0).normal(0, sound.std() / 2, len(sound))
+    few, many = (notewright.transcribe(noisy, RATE, sensitivity=value).notes for value in (0, 1))
+    assert len(few) < len(many)
+    assert few.confidence.min() > many.confidence.min()
+
+
+def test_a_passage_counts_from_its_start(piano, sound, heard):
+    passage = piano.transcribe(sound, rate=RATE, start=5, end=15)
+    assert score(heard.excerpt(7, 13), passage.excerpt(2, 8))["onset"] > 90
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda piano: piano.transcribe(np.zeros(100)), "rate"),
+        (lambda piano: piano.transcribe(np.zeros((2, 1000)), rate=RATE), r"\[samples, channels\]"),
+        (lambda piano: piano.transcribe(np.zeros(100), rate=RATE, start=9), "start"),
+        (lambda _: Transcriber(sensitivity=2), "0 to 1"),
+        (lambda _: Transcriber("pianno"), "Did you mean 'piano'"),
+    ],
+)
+def test_wrong_use_is_explained(piano, call, message):
+    with pytest.raises(UsageError, match=message):
+        call(piano)
+
+
+def test_transcribing_imports_no_keras():
+    code = (
+        "import sys, numpy, notewright; notewright.transcribe(numpy.zeros(8000), 8000); print(*sys.modules)"
+    )
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert {"keras", "jax", "scipy"}.isdisjoint(modules.split())
