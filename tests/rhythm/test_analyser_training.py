@@ -35,7 +35,7 @@ def waltz(tmp_path):
     performance = Performance(
         notes, metre=Metre(beats, beats[1::3], 3, 4), hands=(notes.pitch < 70).astype(int)
     )
-    path = tmp_path / "waltz.mid"
+    path = tmp_path / "dance.mid"
     path.write_bytes(MidiWriter(split_hands=True)(performance))
     return path
 
@@ -90,4 +90,4 @@ def test_the_command_learns_hands_and_overwrites_nothing(waltz, tmp_path):
     with pytest.raises(OutputError, match="exists already"):
         main(tmp_path, tmp_path / "out")
     with pytest.raises(InputError, match="no score with a time signature"):
-        main(tmp_path, tmp_path / "other", exclude=["wal*"])
+        main(tmp_path, tmp_path / "other", exclude=["dan*"])

@@ -75,10 +75,16 @@ def test_beats_go_on_through_a_long_pause():
     assert np.diff(metre.beats).max() < 2
 
 
-@pytest.mark.parametrize("tempo", [60, 120, 240, 85])
+@pytest.mark.parametrize("tempo", [60, 120, 240])
 def test_a_given_tempo_is_kept(tempo):
     metre = BeatTracker(tempo=tempo)(tune(4)[0]).metre
     assert 60 / np.median(np.diff(metre.beats)) == pytest.approx(tempo, rel=0.03)
+
+
+def test_a_tempo_that_the_notes_lack_gives_a_steady_pulse(caplog):
+    metre = BeatTracker(tempo=99)(tune(4, 1)[0]).metre
+    assert np.diff(metre.beats) == pytest.approx(60 / 99)
+    assert "no pulse near 99" in caplog.text
 
 
 @pytest.mark.parametrize(

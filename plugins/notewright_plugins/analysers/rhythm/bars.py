@@ -3,12 +3,14 @@
 import numpy as np
 
 from notewright.arrays import Array
+from notewright_plugins.analysers.chords import moving_mean
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, DOWNBEATS
 from notewright_plugins.analysers.rhythm.viterbi import best_path
 
 _ODD_BAR_COST, _ODD_GIVEN_BAR_COST = 5.0, 14.0
 _NEW_METRE_COST = 16.0
 _LENGTH_WEIGHT = 0.4
+_THREENESS_WEIGHT = 4.0
 
 
 def by_beat(values: Array, times: Array, beats: Array) -> Array:
@@ -20,16 +22,32 @@ def by_beat(values: Array, times: Array, beats: Array) -> Array:
     return np.asarray(totals / totals.sum(axis=1, keepdims=True))
 
 
-def find_bars(count: Array, lengths: tuple[int, ...]) -> Array:
+def threeness(features: Array, times: Array, beats: Array) -> Array:
+    """`[beats]`: above 0 where the music repeats itself after three beats, below 0 after two or four.
+
+    `features` is `[chords, features]`. This tells the metre of even, unaccented music, as the network cannot.
+    """
+    places = np.interp(np.arange(0, len(beats), 1 / 4), np.arange(len(beats)), beats)
+    nearest = np.rint(np.interp(places, times, np.arange(len(times)))).astype(int)
+    patterns = (features / (features.std(axis=0) + 0.1))[nearest].reshape(len(beats), -1)
+    patterns -= patterns.mean(axis=0)
+    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True) + 1e-6
+    likeness = np.array([np.vecdot(patterns, np.roll(patterns, lag, axis=0)) for lag in range(11)])
+    peaks = {lag: likeness[lag] - (likeness[lag - 1] + likeness[lag + 1]) / 2 for lag in (2, 3, 4, 6, 8, 9)}
+    return moving_mean(peaks[3] + peaks[6] + peaks[9] - peaks[2] - peaks[4] - peaks[8], 48)
+
+
+def find_bars(count: Array, triple: Array, lengths: tuple[int, ...]) -> Array:
     """`[beats, 2]`: the length of each beat's bar, from among `lengths`, and the beat's place in it from 0.
 
-    `count` is `[beats, COUNTS]` probabilities. A bar may be cut short or run on, where the evidence is
-    strong; with a single length to choose from, it must be very strong.
+    `count` is `[beats, COUNTS]` probabilities and `triple` is `threeness`. A bar may be cut short or run on
+    where the evidence is strong; with a single length to choose from, it must be very strong.
 
     """
     states = np.array([(length, place) for length in lengths for place in range(length)])
     evidence = np.column_stack([_evidence(count, length, place) for length, place in states.tolist()])
     length, place = states.T
+    evidence += _THREENESS_WEIGHT * triple[:, None] * (length == 3)
     same = length[:, None] == length
     odd_bar = _ODD_BAR_COST if len(lengths) > 1 else _ODD_GIVEN_BAR_COST
     costs = np.where(same, odd_bar, _NEW_METRE_COST) + np.where(place[:, None] == 0, 0, np.inf)

@@ -15,13 +15,13 @@ from notewright_plugins.analysers.rhythm.outputs import PERIODS_S, PHASES
 _LEAST_CHANCE = 0.02
 _MOST_SKIPPED = 32
 _SPANS = (1, 2, 3, 4)
-_LEAST_FIT = -6.0
+_LEAST_FIT = -3.0
 _LEEWAY, _LINGER = 0.2, 0.5
 _BEAT_BONUS = 1.0
-_SILENT_BEAT_COST = 3.0
+_SILENT_BEAT_COST = 4.0
 _PERIOD_WEIGHT = 0.2
 _PHASE_WEIGHT = 0.5
-_CHANGE_COST, _USUAL_CHANGE = 2.0, 0.12
+_CHANGE_COST, _USUAL_CHANGE = 1.5, 0.14
 
 
 class _Steps(NamedTuple):
@@ -33,18 +33,15 @@ class _Steps(NamedTuple):
     score: Array
 
 
-def find_beats(
-    times: Array, phase: Array, period: Array, base: Array | None = None, stray_cost: float = 4.0
-) -> Array:
+def find_beats(times: Array, phase: Array, period: Array, base: Array, stray_cost: float = 4.0) -> Array:
     """Two or more rising beat times, from two or more chords.
 
     `phase` and `period` are the network's `[chords, classes]` probabilities for the chords at `times`.
     `base`, `[chords]` in seconds, is the length from which a beat strays only at `stray_cost`.
     """
     liking = _PERIOD_WEIGHT * np.log(period / period.max(axis=1, keepdims=True) + 1e-4)
-    if base is not None:
-        stray = np.log(PERIODS_S) - np.log(base)[:, None]
-        liking -= stray_cost * (np.maximum(-stray - _LEEWAY, 0) + _LINGER * np.maximum(stray - _LEEWAY, 0))
+    stray = np.log(PERIODS_S) - np.log(base)[:, None]
+    liking -= stray_cost * (np.maximum(-stray - _LEEWAY, 0) + _LINGER * np.maximum(stray - _LEEWAY, 0))
     steps = _steps(times, phase, liking - liking.max(axis=1, keepdims=True))
     log_periods = np.log((times[steps.end] - times[steps.start]) / steps.beats)
     beat = PERIODS_S[liking.argmax(axis=1)]

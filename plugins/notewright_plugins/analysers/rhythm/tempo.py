@@ -14,24 +14,24 @@ from notewright_plugins.analysers.rhythm.viterbi import best_path
 _BLOCK_S = 4.0
 _SPREAD = 0.15
 _DRIFT_COST = 1.0
-_JUMP_COST = 12.0
-_SLOW_BIAS = 0.3
-_NETWORK_WEIGHT = 0.5
+_JUMP_COST = 9.0
+_EASY_S = 0.7, 1.0
+_QUICK_COST, _SLOW_COST = 2.0, 2.0
 _FLOOR = 0.05
 
 
-def base_periods(times: Array, period: Array, beats: Array) -> Array:
+def base_periods(times: Array, period: Array) -> Array:
     """`[chords]`: the rough length of a beat in seconds, which jumps only for a long section.
 
-    The evidence is the network's `period`, `[chords, PERIODS_S]`, and the `beats` of a free first search.
+    `period` is the network's `[chords, PERIODS_S]` probabilities.
     """
     log_periods = np.log(PERIODS_S)
     apart = log_periods[:, None] - log_periods
-    found = np.log(np.diff(beats))[np.searchsorted(beats[1:-1], times, side="right")]
-    near_found = np.exp(-0.5 * ((found[:, None] - log_periods) / _SPREAD) ** 2)
-    near_network = period @ np.exp(-0.5 * (apart / _SPREAD) ** 2)
-    votes = np.log(_NETWORK_WEIGHT * near_network + (1 - _NETWORK_WEIGHT) * near_found + _FLOOR)
-    votes += _SLOW_BIAS * np.minimum(log_periods, 0)
+    votes = np.log(period @ np.exp(-0.5 * (apart / _SPREAD) ** 2) + _FLOOR)
+    # Of two levels, prefer the one that is easier to count.
+    votes -= _QUICK_COST * np.log(_EASY_S[0] / PERIODS_S).clip(0) + _SLOW_COST * np.log(
+        PERIODS_S / _EASY_S[1]
+    ).clip(0)
 
     say = np.diff(times, append=np.inf).clip(max=1.0)
     _, first, block = np.unique(running_total(say)[:-1] // _BLOCK_S, return_index=True, return_inverse=True)

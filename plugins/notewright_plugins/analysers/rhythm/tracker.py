@@ -1,5 +1,6 @@
 """From notes to a metre: the network and the searches, put together."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from notewright.arrays import Array
 from notewright.performance import Metre, Performance
 from notewright_plugins.analysers.chords import Chords
 from notewright_plugins.analysers.network import Network
-from notewright_plugins.analysers.rhythm.bars import by_beat, find_bars
+from notewright_plugins.analysers.rhythm.bars import by_beat, find_bars, threeness
 from notewright_plugins.analysers.rhythm.features import BAR_LENGTHS, Hints, chord_features, hint_features
 from notewright_plugins.analysers.rhythm.path import find_beats
 from notewright_plugins.analysers.rhythm.tempo import base_periods
@@ -17,8 +18,10 @@ from notewright_plugins.analysers.rhythm.tempo import base_periods
 _DEFAULT_PERIOD_S = 0.5
 _FEWEST_CHORDS = 4
 _GIVEN_STRAY_COST = 60.0
-_GIVEN_TOLERANCE = 0.2
+_GIVEN_TOLERANCE = 0.15
 _SAME_TIME_S = 0.07
+
+_log = logging.getLogger(__name__)
 
 
 def track(performance: Performance, network: Network, hints: Hints) -> Metre:
@@ -30,10 +33,12 @@ def track(performance: Performance, network: Network, hints: Hints) -> Metre:
         length = hints.beats_per_bar or 4
         return _metre(beats, beats[::length], length, bool(hints.compound))
 
-    beats, outputs = _pulse(chords, performance.pedal, network, hints)
+    features = chord_features(chords, performance.pedal)
+    beats, outputs = _pulse(chords, features, network, hints)
     beats = _covering(beats, onsets)
     lengths = (hints.beats_per_bar,) if hints.beats_per_bar else BAR_LENGTHS
-    bars = find_bars(by_beat(outputs["count"], chords.times, beats), lengths)
+    count = by_beat(outputs["count"], chords.times, beats)
+    bars = find_bars(count, threeness(features, chords.times, beats), lengths)
     length = int(np.bincount(bars[:, 0]).argmax())
     compound = hints.compound
     if compound is None:
@@ -42,22 +47,27 @@ def track(performance: Performance, network: Network, hints: Hints) -> Metre:
     return _metre(beats, downbeats if len(downbeats) else beats[:1], length, compound)
 
 
-def _pulse(chords: Chords, pedal: Array, network: Network, hints: Hints) -> tuple[Array, Mapping[str, Array]]:
+def _pulse(
+    chords: Chords, features: Array, network: Network, hints: Hints
+) -> tuple[Array, Mapping[str, Array]]:
     """The beats, and what the network says once it is told their rough length."""
-    times, features = chords.times, chord_features(chords, pedal)
+    times = chords.times
 
     def listen(known: Hints) -> Mapping[str, Array]:
         return network(np.hstack([features, hint_features(chords, known)]))
 
     outputs = listen(hints)
     if hints.period is None:
-        base = base_periods(times, outputs["period"], find_beats(times, outputs["phase"], outputs["period"]))
+        base = base_periods(times, outputs["period"])
         outputs = listen(replace(hints, period=base))
         return find_beats(times, outputs["phase"], outputs["period"], base), outputs
 
     base = np.full(len(times), hints.period)
     beats = find_beats(times, outputs["phase"], outputs["period"], base, _GIVEN_STRAY_COST)
     if abs(np.log(np.median(np.diff(beats)) / hints.period)) > _GIVEN_TOLERANCE:
+        _log.warning(
+            "The notes have no pulse near %.0f beats a minute. Using a steady one.", 60 / hints.period
+        )
         beats = _steady(chords.notes.onset, float(hints.period))
     return beats, outputs
 

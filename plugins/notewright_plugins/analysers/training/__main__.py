@@ -19,21 +19,24 @@ from notewright_plugins.analysers.training.barring import with_bars
 from notewright_plugins.analysers.training.examples import Example, beats_example, hands_example
 from notewright_plugins.analysers.training.figuration import with_figuration
 from notewright_plugins.analysers.training.scores import Score, is_held_out, read_score
+from notewright_plugins.analysers.training.tunes import simple_tune
 
 _FEWEST_NOTES = 32
-_FIRST_STAGE = 0.2
+_STAGES = (1, 4, 1)
+_LAST_RATE = 8e-4
 _UNBARRED_SHARE = 0.6
 _FIGURED_SHARE = 0.3
+_TUNE_SHARE = 0.15
 
 
 def train_beats(barred: Sequence[Score], unbarred: Sequence[Score], steps: int, rng: Rng) -> bytes:
-    """The ONNX model. It learns from the barred scores, bars the others, and goes on with them all."""
+    """The ONNX model. It learns from the barred scores, then bars and adds the others, then adds tunes."""
     from notewright_plugins.analysers.training.fit import build, export, fit
 
     pick = _picker(barred, rng)
     features = beats_example(pick(), rng).features.shape[1]
     model = build(features, CLASSES, width=64, dilations=(1, 2, 3, 4, 6, 8, 12, 16, 24), memory=64)
-    first_steps = max(round(steps * _FIRST_STAGE), 1)
+    first_steps, second_steps, last_steps = (max(steps * part // sum(_STAGES), 1) for part in _STAGES)
     fit(model, lambda: beats_example(pick(), rng), first_steps, rng)
 
     network = open_network(export(model))
@@ -46,7 +49,11 @@ def train_beats(barred: Sequence[Score], unbarred: Sequence[Score], steps: int, 
         )
         return beats_example(with_figuration(score, rng) if rng.random() < _FIGURED_SHARE else score, rng)
 
-    fit(model, draw, max(steps - first_steps, 1), rng)
+    def draw_with_tunes() -> Example:
+        return beats_example(simple_tune(rng), rng) if rng.random() < _TUNE_SHARE else draw()
+
+    fit(model, draw, second_steps, rng)
+    fit(model, draw_with_tunes, last_steps, rng, peak_rate=_LAST_RATE)
     return export(model)
 
 
@@ -84,7 +91,7 @@ def main(
         list[Path] | None, typer.Option(help="MIDI on a grid whose bars are unknown.")
     ] = None,
     exclude: Annotated[list[str] | None, typer.Option(help="A pattern of file names to leave out.")] = None,
-    beat_steps: Annotated[int, typer.Option(min=0, help="0 skips the beat network.")] = 10_000,
+    beat_steps: Annotated[int, typer.Option(min=0, help="0 skips the beat network.")] = 12_000,
     hand_steps: Annotated[int, typer.Option(min=0, help="0 skips the hand network.")] = 6_000,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:

@@ -70,10 +70,12 @@ def _batches(draw: Callable[[], Example], rng: Rng) -> Iterator[tuple[Array, dic
         yield features, labels
 
 
-def fit(model: KerasModel, draw: Callable[[], Example], steps: int, rng: Rng) -> None:
+def fit(
+    model: KerasModel, draw: Callable[[], Example], steps: int, rng: Rng, peak_rate: float = 3e-3
+) -> None:
     """Trains in place on examples from `draw`, and reports the losses as it goes."""
     rate = keras.optimizers.schedules.CosineDecay(
-        0.0, steps, warmup_target=3e-3, warmup_steps=steps // 30 + 1
+        0.0, steps, warmup_target=peak_rate, warmup_steps=steps // 30 + 1
     )
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, ignore_class=UNKNOWN)
     optimizer = keras.optimizers.AdamW(rate, weight_decay=0.05, global_clipnorm=1.0)
