@@ -108,6 +108,7 @@ class Decoder(Protocol):
     """Predictions to a performance. A long recording is decoded in overlapping stretches.
 
     `sensitivity` runs from 0 (few false notes) to 1 (few missed notes); at 0.5 the decoder's options hold.
+    An optional `finish(performance) -> performance` sees a whole recording's result; a stream has none.
     """
 
     def __call__(self, predictions: Predictions, sensitivity: float = 0.5) -> Performance: ...

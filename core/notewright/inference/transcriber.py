@@ -68,6 +68,7 @@ class Transcriber:
         decoder: Decoder = folder.component("decoder")
         self._extractor: Extractor = folder.component("extractor")
         self._decode = partial(decoder, sensitivity=sensitivity)
+        self._finish = getattr(decoder, "finish", lambda performance: performance)
         self._network = load_network(folder, runtime)
         self._rate, self._channels = self._extractor.grid.rate, folder.shapes.audio_channels
         self._chunk_frames, self._margin = chunk_frames, folder.reach + self._extractor.reach
@@ -99,7 +100,7 @@ class Transcriber:
             with progress_bar(path.name if path else "audio", samples, hidden=quiet) as advance:
                 performance = Performance.join(self._parts(self._replay(spool, advance), found))
         source = Source(path.stem if path else "", path, start, end, found.cents or None)
-        return replace(performance, source=source)
+        return replace(self._finish(performance), source=source)
 
     def stream(
         self, blocks: Iterable[Array], rate: float, *, level: float | None = None

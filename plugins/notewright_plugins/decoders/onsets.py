@@ -1,6 +1,6 @@
 """Notes led by their onsets, with their ends and the pedal chosen together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from notewright.arrays import Array
 from notewright.options import Fraction
 from notewright.performance import LOWEST_KEY
 from notewright_plugins.decoders.endings import find_ends
+from notewright_plugins.decoders.evenness import evened
 from notewright_plugins.decoders.pedal import find_presses, reconcile
 from notewright_plugins.decoders.runs import adjusted
 
@@ -23,10 +24,12 @@ class OnsetLed:
 
     threshold: how probable an onset must be. A note's confidence is that probability.
     pedal_threshold: how probable the pedal must be, to count as down.
+    evenness: how far the velocities of keys that sound too loud or soft all through a recording are evened.
     """
 
     threshold: Fraction = 0.7
     pedal_threshold: Fraction = 0.5
+    evenness: Fraction = 0.7
 
     def check(self, shapes: Shapes) -> None:
         if not shapes.labels.keys() >= _LABELS:
@@ -54,6 +57,9 @@ class OnsetLed:
         velocity = np.clip(127 * outputs["velocity"][frame, key], 1, 127)
         notes = Notes.from_arrays(onset, release, key + LOWEST_KEY, velocity, outputs["onset"][frame, key])
         return Performance(notes, pedal)
+
+    def finish(self, performance: Performance) -> Performance:
+        return replace(performance, notes=evened(performance.notes, self.evenness))
 
 
 def _peaks(onsets: Array, threshold: float) -> tuple[Array, Array]:

@@ -9,9 +9,11 @@ import numpy as np
 from notewright import Notes, Performance
 from notewright.arrays import Rng, namespace
 from notewright.performance import KEYS, LOWEST_KEY
+from notewright_plugins.rendering.signals import sometimes
 
 _NOTES_PER_SECOND, _PRESSES_PER_SECOND = 20, 4
 _LEAD_SECONDS = (-0.7, 2.5)  # from a passage's first note to the start of its clip
+_TRIMMED = 0.12  # the share of clips that begin on their first attack, as edited recordings do
 _NEVER = 1e4
 _LOTS = 1 << 21
 
@@ -59,7 +61,7 @@ class Corpus:
         pedal = xp.where(
             (take(self._press_piece, presses) == piece)[:, None], take(self._pedal, presses), _NEVER
         )
-        origin = onset[0] + rng.uniform(*_LEAD_SECONDS)
+        origin = onset[0] + sometimes(rng, _TRIMMED, rng.uniform(-0.01, 0.012), rng.uniform(*_LEAD_SECONDS))
         notes = Notes(onset, release, pitch.astype(int), velocity * same, xp.ones(len(rows)))
         return Performance(notes, pedal).retimed(shift=-origin), piece, origin
 
