@@ -7,8 +7,8 @@ from notewright_plugins.analysers.chords import moving_mean
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, DOWNBEATS
 from notewright_plugins.analysers.rhythm.viterbi import best_path
 
-_ODD_BAR_COST, _ODD_GIVEN_BAR_COST = 5.0, 14.0
-_NEW_METRE_COST = 16.0
+_ODD_BAR_COST, _ODD_GIVEN_BAR_COST = 12.0, 20.0
+_NEW_METRE_COST = 40.0
 _LENGTH_WEIGHT = 0.4
 _THREENESS_WEIGHT = 4.0
 
