@@ -90,10 +90,17 @@ class ExampleSource:
     def augmented(self, excerpt: Excerpt | None, rng: Rng) -> list[FeatureExample]:
         """What training sees of an excerpt, or of a new clip."""
         pipeline = self.pipeline
-        if excerpt is None or pipeline.audio_steps:
-            examples = map(pipeline.featurise, augment(self.audio(excerpt, rng), pipeline.audio_steps, rng))
+        if excerpt is not None and not pipeline.audio_steps:
+            examples = [self.clean(excerpt)]
         else:
-            examples = map(self.clean, [excerpt])
+            original = self.audio(excerpt, rng)
+            # Where chance has spared an excerpt every audio augmenter, its features are in the cache.
+            examples = [
+                self.clean(excerpt)
+                if excerpt is not None and heard is original
+                else pipeline.featurise(heard)
+                for heard in augment(original, pipeline.audio_steps, rng)
+            ]
         return [result for example in examples for result in augment(example, pipeline.feature_steps, rng)]
 
     def shuffled(self, rng: Rng) -> Iterator[Excerpt | None]:

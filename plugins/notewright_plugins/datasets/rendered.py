@@ -2,7 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,7 +15,7 @@ from notewright.components import Pair, Splits
 from notewright.io.audio import encode_audio
 from notewright.io.cache import cached, digest, file_digest
 from notewright.io.midi import encode_midi
-from notewright.options import Count, NonNegative, Whole
+from notewright.options import Count, NonNegative, Range, Whole
 from notewright.performance import KEYS, LOWEST_KEY
 from notewright.progress import progress_bar
 from notewright.workers import cores
@@ -29,7 +29,8 @@ from notewright_plugins.rendering.samples import RATE
 
 _ROOM = Reverb(decay_seconds=(0.25, 1.0), wet_db=(-18, -8))
 _TAIL_SECONDS = 1
-_PEDALLED, _PACE = 0.25, 0.7
+_PEDALLED, _PACE = 0.35, 0.7
+_MOST_PEDALLED_KEYS = 8
 _log = logging.getLogger(__name__)
 
 
@@ -42,6 +43,7 @@ class Rendered:
     test_pieces: how many of them are for the test.
     seconds: the length of a piece.
     music: two-handed `polyphony` with pedal, `single_notes`, or four-note `chords` from a vocabulary.
+    pitches: the compass of polyphony and of single notes, at least an octave.
     chords: the size of that vocabulary.
     unseen_chords: the test pieces take a second vocabulary, of the same keys in other combinations.
     channels: microphones; 2 is stereo.
@@ -54,6 +56,7 @@ class Rendered:
     test_pieces: Count = 10
     seconds: Annotated[float, Interval(ge=2, le=300)] = 30
     music: Literal["polyphony", "single_notes", "chords"] = "polyphony"
+    pitches: Range[Annotated[int, Interval(ge=LOWEST_KEY, lt=LOWEST_KEY + KEYS)]] = (33, 88)
     chords: Annotated[int, Interval(ge=12, le=10_000)] = 24
     unseen_chords: bool = False
     channels: Annotated[int, Interval(ge=1, le=8)] = 1
@@ -63,6 +66,8 @@ class Rendered:
     def __post_init__(self) -> None:
         if self.validation_pieces + self.test_pieces > self.pieces:
             raise ValueError("pieces must be at least validation_pieces and test_pieces together")
+        if self.pitches[1] - self.pitches[0] < 11:
+            raise ValueError("pitches must span at least an octave")
         if self.unseen_chords and self.music != "chords":
             raise ValueError("unseen_chords needs 'music: chords'")
 
@@ -100,10 +105,28 @@ class Rendered:
                 advance(1)
 
     def _compose(self, rng: Rng, for_test: bool) -> Performance:
-        seconds = self.seconds - _TAIL_SECONDS
+        seconds, (lowest, highest) = self.seconds - _TAIL_SECONDS, self.pitches
         if self.music == "polyphony":
-            return compose.polyphony(rng, seconds, _PEDALLED, _PACE)
+            music = compose.polyphony(rng, seconds, _PEDALLED, _PACE)
+            return _unblurred(_folded(music, lowest, highest))
         if self.music == "single_notes":
-            return compose.one_at_a_time(rng, seconds, [[LOWEST_KEY + key] for key in range(KEYS)])
+            return compose.one_at_a_time(rng, seconds, [[pitch] for pitch in range(lowest, highest + 1)])
         seen, unseen = compose.chord_vocabularies(np.random.default_rng(self.seed), self.chords)
         return compose.one_at_a_time(rng, seconds, unseen if for_test and self.unseen_chords else seen)
+
+
+def _folded(performance: Performance, lowest: int, highest: int) -> Performance:
+    """With the notes beyond that compass moved into it by octaves."""
+    pitch = performance.notes.pitch
+    pitch = np.where(pitch < lowest, lowest + (pitch - lowest) % 12, pitch)
+    pitch = np.where(pitch > highest, highest - (highest - pitch) % 12, pitch)
+    return compose.playable(replace(performance, notes=replace(performance.notes, pitch=pitch)))
+
+
+def _unblurred(performance: Performance) -> Performance:
+    """Without the presses of the pedal that would run a long scale together into a cluster."""
+    notes = performance.notes
+    keys = [
+        len(set(notes.pitch[(notes.release > down) & (notes.onset < up)])) for down, up in performance.pedal
+    ]
+    return replace(performance, pedal=performance.pedal[np.less_equal(keys, _MOST_PEDALLED_KEYS)])
