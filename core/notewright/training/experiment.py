@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -36,6 +36,7 @@ class ExperimentResult:
 class _Task(NamedTuple):
     """A run as plain values, which can travel to a cluster."""
 
+    title: str
     variant: str
     resolved: dict[str, Any]
     folder: Path
@@ -74,14 +75,21 @@ def _run_one(recipe: Recipe, folder: Path, registry: Registry) -> RunResult:
 
 
 def _run_task(registry: Registry, task: _Task) -> RunResult:
-    return _run_one(load_recipe(task.resolved, (), registry), task.folder, registry)
+    recipe = replace(load_recipe(task.resolved, (), registry), name=task.title)
+    return _run_one(recipe, task.folder, registry)
 
 
 def _run_variants(recipe: Recipe, folder: Path, cluster: str | None, registry: Registry) -> ExperimentResult:
     from notewright.reports import comparison
 
     tasks = [
-        _Task(name, one.resolved, folder.absolute() / name / f"seed{one.seed}") for name, one in recipe.runs
+        _Task(
+            f"{recipe.name}: {name}, seed {one.seed}",
+            name,
+            one.resolved,
+            folder.absolute() / name / f"seed{one.seed}",
+        )
+        for name, one in recipe.runs
     ]
     runs: dict[str, list[RunResult]] = {}
     failed = 0

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.components import EndlessDataset, Pair, Splits
 from notewright.errors import InputError
-from notewright.examples import AudioExample, Predictions
+from notewright.examples import Audio, AudioExample, Predictions
 from notewright.inference.folder import IN_RUN, ModelFolder
 from notewright.inference.level import standardised
 from notewright.inference.runtime import load_network
@@ -49,6 +49,10 @@ def execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
     if empty := [name for name in needed if not getattr(splits, name)]:
         raise InputError(f"{recipe.name}: the dataset's {empty[0]} split is empty. Give it more pairs.")
     further = {name: dataset.splits() for name, dataset in recipe.evaluate.items()}
+    if untested := [name for name, tests in further.items() if not tests.test]:
+        raise InputError(
+            f"{recipe.name}: evaluate.{untested[0]}: its test split is empty. Give it more pairs."
+        )
     training = _train(recipe, splits, folder, registry)
 
     transcriber = Transcriber(folder, registry=registry)
@@ -108,16 +112,23 @@ def _clips(batches: Batches) -> Iterator[Array]:
 
 def _test(transcriber: Transcriber, splits: Splits) -> tuple[dict[str, Any], Performance]:
     """The scores on the test split, and the first piece's transcription."""
-    pairs: Sequence[Pair] = splits.test
-    found = [transcriber.transcribe(pair.audio) for pair in pairs]
-    files = {pair.name: score(read_midi(pair.midi), one) for pair, one in zip(pairs, found, strict=True)}
-    audio = "rendered" if splits.rendered else "real"
-    return {**mean_scores(files.values()), "test_audio": audio, "files": files}, found[0]
+    true = [read_midi(pair.midi) for pair in splits.test]
+    found = [transcriber.transcribe(pair.audio) for pair in splits.test]
+    files = {pair.name: score(*sides) for pair, *sides in zip(splits.test, true, found, strict=True)}
+    # With no pedal found at all, the score would only be the share of the pieces that have none.
+    left_out = {} if any(len(one.pedal) for one in found) else {"pedal": None}
+    return {
+        **mean_scores(files.values()),
+        **left_out,
+        "test_audio": "rendered" if splits.rendered else "real",
+        "files": {name: scores | left_out for name, scores in files.items()},
+    }, found[0]
 
 
 def _report(recipe: Recipe, pair: Pair, metrics: dict[str, Any], model: ModelFolder) -> str:
     shapes = recipe.pipeline.shapes
-    audio = standardised(read_audio(pair.audio, shapes.grid.rate, shapes.audio_channels, end=_REPORT_SECONDS))
-    example = recipe.pipeline.featurise(AudioExample(audio, read_midi(pair.midi)))
+    audio = standardised(read_audio(pair.audio, shapes.grid.rate, shapes.audio_channels))
+    opening = Audio(audio.samples[: _REPORT_SECONDS * audio.rate], audio.rate)
+    example = recipe.pipeline.featurise(AudioExample(opening, read_midi(pair.midi)))
     predictions = Predictions(load_network(model)(example.features.values), shapes.grid)
     return run_report(recipe.name, recipe.to_yaml(), metrics, example, predictions)
