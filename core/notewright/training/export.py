@@ -51,6 +51,10 @@ class Graph:
     def slice(self, tensor: str, start: int, stop: int, axis: int) -> str:
         return self.op("Slice", tensor, *np.array([[start], [stop], [axis]], np.int64))
 
+    def reshape(self, tensor: str, *shape: int) -> str:
+        """`shape` leaves out the batch. In it, 0 keeps an axis's length and -1 takes what is left."""
+        return self.op("Reshape", tensor, np.array([0, *shape], np.int64))
+
     def channels_first(
         self, kind: str, tensor: str, rank: int, *inputs: str | Array, **attributes: Any
     ) -> str:
@@ -151,7 +155,7 @@ def _convert(graph: Graph, layer: Any, inputs: list[str]) -> str:
         case layers.Concatenate:
             return graph.op("Concat", *inputs, axis=layer.axis)
         case layers.Reshape:
-            return graph.op("Reshape", tensor, np.array([0, *layer.target_shape], np.int64))
+            return graph.reshape(tensor, *layer.target_shape)
         case layers.Dropout | layers.SpatialDropout1D | layers.SpatialDropout2D | layers.Identity:
             return tensor
     raise NotExportableError(f"the layer {layer.name}")

@@ -12,6 +12,7 @@ from onnxruntime import quantization
 
 from notewright.arrays import Array
 
+_LEVELS = onnxruntime.GraphOptimizationLevel
 _WEIGHTED = ("Conv", "MatMul", "Gemm")
 
 
@@ -21,19 +22,15 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
     Weights take 7 bits, since processors without VNNI add pairs of products in 16 bits, where 8 can saturate.
     """
     feeds = ({model.graph.input[0].name: clip} for clip in clips)
+    simplified = _optimised(model, _LEVELS.ORT_ENABLE_BASIC)
+    body = _before_last_layers(simplified.graph)
+    by_channel = {node.input[1]: [{"axis": 0}] for node in body if node.op_type == "Conv"}
     with TemporaryDirectory() as folder:
-        simplified, quantised = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath = str(simplified)
-        onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
-        body = _before_last_layers(onnx.load(simplified).graph)
-        by_channel = {node.input[1]: [{"axis": 0}] for node in body if node.op_type == "Conv"}
         logging.disable(logging.WARNING)  # it advises the simplification that was just done
         try:
             quantization.quantize_static(
                 simplified,
-                quantised,
+                path := Path(folder, "int8.onnx"),
                 SimpleNamespace(get_next=lambda: next(feeds, None)),
                 activation_type=quantization.QuantType.QUInt8,
                 reduce_range=True,
@@ -42,7 +39,45 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
             )
         finally:
             logging.disable(logging.NOTSET)
-        return onnx.load(quantised)
+        fused = _optimised(onnx.load(path), _LEVELS.ORT_ENABLE_ALL)
+    _skip_round_trips(fused.graph)
+    return fused
+
+
+def _skip_round_trips(graph: onnx.GraphProto) -> None:
+    """Removes conversions to float and straight back, which are left where transposes have cancelled."""
+    to_float = {node.output[0]: node for node in graph.node if node.op_type == "DequantizeLinear"}
+    for node in graph.node:
+        source = to_float.get(node.input[0])
+        if node.op_type == "QuantizeLinear" and source and source.input[1:] == node.input[1:]:
+            node.CopyFrom(onnx.helper.make_node("Identity", source.input[:1], list(node.output), node.name))
+    read = {name for node in graph.node for name in node.input} | {output.name for output in graph.output}
+    for name in to_float.keys() - read:
+        graph.node.remove(to_float[name])
+
+
+def _optimised(model: onnx.ModelProto, level: object) -> onnx.ModelProto:
+    """As ONNX Runtime would run it, less the one rewrite that depends on the processor."""
+    with TemporaryDirectory() as folder:
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level, options.log_severity_level = level, 3
+        options.optimized_model_filepath = str(Path(folder, "optimised.onnx"))
+        onnxruntime.InferenceSession(
+            model.SerializeToString(),
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["NchwcTransformer"],
+        )
+        result = onnx.load(options.optimized_model_filepath)
+    # It imports every operator set that it knows, which an older ONNX Runtime would refuse.
+    used = [
+        opset
+        for opset in result.opset_import
+        if any(node.domain == opset.domain for node in result.graph.node)
+    ]
+    result.ClearField("opset_import")
+    result.opset_import.extend(used)
+    return result
 
 
 def _before_last_layers(graph: onnx.GraphProto) -> list[onnx.NodeProto]:

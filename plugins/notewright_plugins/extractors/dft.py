@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from annotated_types import Interval, MinLen
@@ -20,6 +20,7 @@ Few = Annotated[int, Interval(ge=1, le=16)]
 _CENTRE, _SPREAD = -7.0, 2.5
 # A pitch filter covers few DFT bins, so a few small products replace one large and mostly empty one.
 _FILTERS_PER_BAND = 32
+_ROWS_IN_CACHE = 96
 
 
 @dataclass(frozen=True)
@@ -95,20 +96,31 @@ class Dft:
         xp = namespace(samples)
         step = self.grid.hop // subframes
         padded = xp.pad(samples, (size // 2 + (self.grid.hop - step) // 2, size + self.grid.hop))
-        # With the division that "forward" makes, a sine's peak is half its amplitude for any window.
-        hann = (np.hanning(size) / np.hanning(size).mean()).astype(np.float32)
-        cut = windows(padded, size, step, frames * subframes) * hann
-        if self.bins == "linear":
-            pooled = xp.abs(xp.fft.rfft(cut, self._longest, norm="forward")) * (self._longest / size)
-        else:
-            spectrum = xp.abs(xp.fft.rfft(cut, norm="forward"))
-            bands = _pitch_filters(self.rate, size, self.pitches, self.bins_per_semitone)
-            pooled = xp.concatenate([spectrum[:, rows] @ weights for rows, weights in bands], axis=-1)
+        cut = windows(padded, size, step, frames * subframes)
+        rows = _ROWS_IN_CACHE if xp is np else len(cut)
+        pooled = xp.concatenate(
+            [self._transform(cut[row : row + rows]) for row in range(0, len(cut) or 1, rows)]
+        )
         fine = self.bins_per_semitone if self.bins == "pitch" else 1
         bins = pooled.shape[1] // fine
         by_bin = pooled.reshape(frames, subframes, bins, fine).transpose(0, 2, 1, 3)
         magnitudes: Array = by_bin.reshape(frames, bins, subframes * fine)
         return magnitudes
+
+    def _transform(self, cut: Array) -> Any:
+        """`[rows, samples]` to `[rows, bins]`. A sine's peak is half its amplitude, whatever the window."""
+        xp, size = namespace(cut), cut.shape[1]
+        if self.bins == "linear":
+            return abs(xp.fft.rfft(cut * _hann(size), self._longest, norm="forward")) * (self._longest / size)
+        spectrum = abs(xp.fft.rfft(cut * _hann(size), norm="forward"))
+        bands = _pitch_filters(self.rate, size, self.pitches, self.bins_per_semitone)
+        return xp.concatenate([spectrum[:, rows] @ weights for rows, weights in bands], axis=-1)
+
+
+@cache
+def _hann(size: int) -> Array:
+    window: Array = (np.hanning(size) / np.hanning(size).mean()).astype(np.float32)
+    return window
 
 
 @cache

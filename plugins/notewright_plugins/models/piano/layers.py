@@ -58,7 +58,8 @@ class GatherPartials(Layer):  # type: ignore[misc]
 
     def to_onnx(self, graph: Graph, x: str) -> str:
         padded = graph.op("Pad", x, np.array(self.padding, np.int64).T.ravel())
-        return graph.op("Concat", *(graph.slice(padded, s, s + KEYS, 2) for s in self.starts), axis=3)
+        gathered = graph.op("Gather", padded, np.arange(KEYS)[:, None] + self.starts, axis=2)
+        return graph.reshape(gathered, 0, KEYS, -1)
 
 
 class KeyBias(Layer):  # type: ignore[misc]
@@ -95,10 +96,13 @@ class MixIntervals(Layer):  # type: ignore[misc]
         return ops.einsum("btkc,ckj->btjc", x[..., : self.channels], self.matrices())
 
     def to_onnx(self, graph: Graph, x: str) -> str:
-        by_channel = graph.slice(x, 0, self.channels, 3)
         interval = np.arange(KEYS, dtype=np.int32) - np.arange(KEYS, dtype=np.int32)[:, None] + KEYS - 1
         matrices = graph.op("Gather", self.intervals.numpy() * 3, interval, axis=1)
-        return graph.channels_first("MatMul", by_channel, 4, matrices)
+        # The reshapes keep ONNX Runtime from transposing all the channels, where these few are enough.
+        rows = graph.reshape(graph.slice(x, 0, self.channels, 3), -1, self.channels)
+        by_channel = graph.reshape(graph.op("Transpose", rows, perm=[0, 2, 1]), self.channels, -1, KEYS)
+        mixed = graph.reshape(graph.op("MatMul", by_channel, matrices), self.channels, -1)
+        return graph.reshape(graph.op("Transpose", mixed, perm=[0, 2, 1]), -1, KEYS, self.channels)
 
 
 class PoolKeys(Layer):  # type: ignore[misc]
