@@ -72,7 +72,7 @@ def pack(examples: Iterable[FeatureExample], source: ExampleSource, batch_size: 
         parts = [example.features.values, *(example.labels[name] for name in shapes.labels)]
         if [part.shape for part in parts] != [(len(parts[0]), *row) for row in rows]:
             raise PluginError(
-                "An augmenter left the features or the labels in the wrong shape. Test it with notewright.testing."
+                "An augmenter left features or labels in the wrong shape. Test it with notewright.testing."
             )
         while len(parts[0]):
             if not filled:

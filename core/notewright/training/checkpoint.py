@@ -5,7 +5,6 @@ import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -31,14 +30,15 @@ class Checkpoint:
             return cls()
         try:
             with np.load(path, allow_pickle=False) as archive:
-                facts, *arrays = archive.values()
-            history, kept_epoch, count = json.loads(str(facts))
-        except (BadZipFile, ValueError, EOFError):
+                history, kept_epoch, count, total = json.loads(str(archive["facts"]))
+                arrays = [archive[f"arr_{index}"] for index in range(total)]
+        except Exception:  # A zip file's faults share no error class.
             _log.warning("%s is damaged, so training starts again.", path)
             return cls()
         return cls(history, arrays[:count], arrays[count:], kept_epoch)
 
     def save(self, path: Path) -> None:
-        facts = json.dumps([self.history, self.kept_epoch, len(self.state)])
+        arrays = [*self.state, *self.kept_weights]
+        facts = json.dumps([self.history, self.kept_epoch, len(self.state), len(arrays)])
         with staged(path) as draft:
-            np.savez(draft, facts, *self.state, *self.kept_weights)
+            np.savez(draft, *arrays, facts=facts)

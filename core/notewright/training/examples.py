@@ -14,6 +14,7 @@ import numpy as np
 from notewright.arrays import Array, Rng
 from notewright.components import EndlessDataset, Pair
 from notewright.examples import Audio, AudioExample, FeatureExample, Features
+from notewright.inference.chunks import cut_chunks
 from notewright.inference.level import STANDARD_RMS, standardised
 from notewright.io.audio import read_audio
 from notewright.io.cache import cached, digest, file_digest
@@ -24,7 +25,8 @@ from notewright.progress import progress_bar
 from notewright.training.alignment import misalignment
 from notewright.workers import cores, map_ahead
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
+_CHUNK_FRAMES = 2048  # a long recording's windows, all at once, would fill the memory
 _log = logging.getLogger(__name__)
 
 
@@ -33,6 +35,7 @@ class Recording(NamedTuple):
 
     folder: Path
     performance: Performance
+    sound_ends: Array
     samples: int
 
 
@@ -64,16 +67,13 @@ class ExampleSource:
         if excerpt is None:
             assert isinstance(self.pipeline.dataset, EndlessDataset)
             return self.pipeline.dataset.draw(rng, self.clip_frames * hop, rate)
-        recording, first, stop = (
-            self._recordings[excerpt.recording],
-            excerpt.first_frame,
-            excerpt.first_frame + self.clip_frames,
-        )
-        samples = _read_rows(recording.folder / "samples.npy", first * hop, stop * hop)
-        start = self._grid.seconds(first)
-        return AudioExample(
-            Audio(samples, rate), recording.performance.excerpt(start, start + len(samples) / rate)
-        )
+        folder, performance, sound_ends, _ = self._recordings[excerpt.recording]
+        first = excerpt.first_frame * hop
+        audio = Audio(_read_rows(folder / "samples.npy", first, first + self.clip_frames * hop), rate)
+        start, end = first / rate, first / rate + audio.duration
+        # Picking the notes first saves working through the whole piece for each excerpt of it.
+        heard = performance.notes[(performance.notes.onset < end) & (sound_ends > start)]
+        return AudioExample(audio, Performance(heard, performance.pedal).excerpt(start, end))
 
     def clean(self, excerpt: Excerpt) -> FeatureExample:
         """An excerpt's features and labels with no augmenter, from the cache."""
@@ -148,13 +148,18 @@ class ExampleSource:
         facts = json.loads((folder / "facts.json").read_text())
         if facts["fault"]:
             _log.warning("%s does not line up with %s: %s.", pair.audio, pair.midi.name, facts["fault"])
-        return Recording(folder, performance, facts["samples"])
+        return Recording(folder, performance, performance.sound_ends(), facts["samples"])
 
     def _featurise(self, recording: Recording) -> Path:
         def fill(folder: Path) -> None:
-            audio = Audio(np.load(recording.folder / "samples.npy"), self._grid.rate)
-            example = self.pipeline.featurise(AudioExample(audio, recording.performance))
-            for index, array in enumerate([example.features.values, *example.labels.values()]):
+            extractor, grid = self.pipeline.extractor, self._grid
+            samples = np.load(recording.folder / "samples.npy")
+            chunks = cut_chunks([samples], grid.hop, _CHUNK_FRAMES, extractor.reach)
+            values = np.concatenate(
+                [extractor(Audio(sound, grid.rate)).values[keep] for sound, keep in chunks]
+            )
+            labels = self.pipeline.labeler(recording.performance, grid, len(values))
+            for index, array in enumerate([values, *labels.values()]):
                 np.save(folder / f"{index}.npy", array)
 
         return cached("features", digest(recording.folder.name, self._fingerprint), fill)
