@@ -47,7 +47,7 @@ def test_a_damaged_cache_is_rebuilt(tiny, tmp_path, monkeypatch):
 
     monkeypatch.setenv("NOTEWRIGHT_CACHE", str(tmp_path))
     before = batches()
-    for pattern in ("rendered/*/*.mp3", "audio/*/*.npy", "features/*/*.npy"):
+    for pattern in ("rendered/*/*.mp3", "audio/*/*.f32", "features/*/*.f32"):
         files = list(tmp_path.glob(pattern))
         assert files
         for file in files:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import is_dataclass, replace
@@ -25,7 +26,8 @@ from notewright.progress import progress_bar
 from notewright.training.alignment import misalignment
 from notewright.workers import cores, map_ahead
 
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
+_SAMPLES, _FEATURES = "samples.f32", "features.f32"
 _CHUNK_FRAMES = 2048  # a long recording's windows, all at once, would fill the memory
 _log = logging.getLogger(__name__)
 
@@ -49,6 +51,7 @@ class ExampleSource:
 
     def __init__(self, pipeline: Pipeline, pairs: Sequence[Pair], clip_frames: int) -> None:
         self.pipeline, self.clip_frames, self._grid = pipeline, clip_frames, pipeline.extractor.grid
+        self._channels = pipeline.dataset.channels
         self._recordings: list[Recording] = []
         self._feature_folders: dict[int, Path] = {}
         with ThreadPoolExecutor(cores()) as pool, progress_bar("Reading", len(pairs)) as advance:
@@ -69,7 +72,7 @@ class ExampleSource:
             return self.pipeline.dataset.draw(rng, self.clip_frames * hop, rate)
         folder, performance, sound_ends, _ = self._recordings[excerpt.recording]
         first = excerpt.first_frame * hop
-        audio = Audio(_read_rows(folder / "samples.npy", first, first + self.clip_frames * hop), rate)
+        audio = Audio(_read_rows(folder / _SAMPLES, first, self.clip_frames * hop, self._channels), rate)
         start, end = first / rate, first / rate + audio.duration
         # Picking the notes first saves working through the whole piece for each excerpt of it.
         heard = performance.notes[(performance.notes.onset < end) & (sound_ends > start)]
@@ -80,12 +83,13 @@ class ExampleSource:
         if excerpt.recording not in self._feature_folders:
             self._feature_folders[excerpt.recording] = self._featurise(self._recordings[excerpt.recording])
         folder, first = self._feature_folders[excerpt.recording], excerpt.first_frame
-        names = self.pipeline.shapes.labels
-        values, *labels = (
-            _read_rows(folder / f"{index}.npy", first, first + self.clip_frames)
-            for index in range(len(names) + 1)
-        )
-        return FeatureExample(replace(self.template, values=values), dict(zip(names, labels, strict=True)))
+        shapes = self.pipeline.shapes
+        values = _read_rows(folder / _FEATURES, first, self.clip_frames, shapes.bins, shapes.channels)
+        labels = {
+            name: _read_rows(folder / f"label{index}.f32", first, self.clip_frames, columns)
+            for index, (name, columns) in enumerate(shapes.labels.items())
+        }
+        return FeatureExample(replace(self.template, values=values), labels)
 
     def augmented(self, excerpt: Excerpt | None, rng: Rng) -> list[FeatureExample]:
         """What training sees of an excerpt, or of a new clip."""
@@ -115,9 +119,7 @@ class ExampleSource:
 
     @cached_property
     def _probe(self) -> FeatureExample:
-        noise = np.random.default_rng(0).normal(
-            0, STANDARD_RMS, (self._grid.rate, self.pipeline.dataset.channels)
-        )
+        noise = np.random.default_rng(0).normal(0, STANDARD_RMS, (self._grid.rate, self._channels))
         played = Performance(Notes.of([(0.1, 0.3, 60, 90), (0.5, 0.6, 41, 30)]), np.array([[0.2, 0.8]]))
         return self.pipeline.featurise(AudioExample(Audio(noise.astype(np.float32), self._grid.rate), played))
 
@@ -133,11 +135,11 @@ class ExampleSource:
         )
 
     def _prepare(self, pair: Pair) -> Recording:
-        performance, channels = read_midi(pair.midi), self.pipeline.dataset.channels
+        performance, channels = read_midi(pair.midi), self._channels
 
         def fill(folder: Path) -> None:
             audio = standardised(read_audio(pair.audio, self._grid.rate, channels))
-            np.save(folder / "samples.npy", audio.samples)
+            _write_rows(folder / _SAMPLES, audio.samples)
             facts = {"samples": len(audio.samples), "fault": misalignment(audio, performance)}
             (folder / "facts.json").write_text(json.dumps(facts))
 
@@ -153,17 +155,25 @@ class ExampleSource:
     def _featurise(self, recording: Recording) -> Path:
         def fill(folder: Path) -> None:
             extractor, grid = self.pipeline.extractor, self._grid
-            samples = np.load(recording.folder / "samples.npy")
+            samples = _read_rows(recording.folder / _SAMPLES, 0, recording.samples, self._channels)
             chunks = cut_chunks([samples], grid.hop, _CHUNK_FRAMES, extractor.reach)
             values = np.concatenate(
                 [extractor(Audio(sound, grid.rate)).values[keep] for sound, keep in chunks]
             )
             labels = self.pipeline.labeler(recording.performance, grid, len(values))
-            for index, array in enumerate([values, *labels.values()]):
-                np.save(folder / f"{index}.npy", array)
+            _write_rows(folder / _FEATURES, values)
+            for index, name in enumerate(self.pipeline.shapes.labels):
+                _write_rows(folder / f"label{index}.f32", labels[name])
 
         return cached("features", digest(recording.folder.name, self._fingerprint), fill)
 
 
-def _read_rows(path: Path, start: int, stop: int) -> Array:
-    return np.array(np.load(path, mmap_mode="r")[start:stop])
+def _write_rows(path: Path, rows: Array) -> None:
+    """As bare values. NumPy parses a header with `ast`, which can fail on threads in Python 3.11."""
+    rows.astype(np.float32, copy=False).tofile(path)
+
+
+def _read_rows(path: Path, first: int, count: int, *shape: int) -> Array:
+    """At most `count` rows of that shape."""
+    size = math.prod(shape)
+    return np.fromfile(path, np.float32, count * size, offset=4 * first * size).reshape(-1, *shape)
