@@ -10,5 +10,5 @@ augment:
     - {use: crop, seconds: [2, 4], probability: 0.25}
 model: {use: model_b, context_frames: 49}
 # One clip a step: a larger batch needs over 32 MiB, which the C library maps afresh for every step.
-train: {epochs: 12, steps_per_epoch: 800, batch_size: 1, learning_rate: 4e-3}
+train: {epochs: 12, steps_per_epoch: 600, batch_size: 1, learning_rate: 5e-3, weight_decay: 0.05}
 decoder: {use: threshold}
