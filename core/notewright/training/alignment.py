@@ -49,5 +49,6 @@ def _attacks(samples: Array, hop: int) -> Array:
 
 
 def _unit(values: Array) -> Array:
-    centred: Array = values - values.mean()
-    return centred / (np.linalg.norm(centred) + 1e-12)
+    centred = values - values.mean()
+    unit: Array = centred / (np.linalg.norm(centred) + 1e-12)
+    return unit
