@@ -29,7 +29,7 @@ augment:
     - {use: noise, colour: voice, snr_db: [-4, 8], alone: true, probability: 0.012}
     - {use: noise, colour: applause, snr_db: [-4, 8], alone: true, probability: 0.004}
     - {use: noise, colour: random, snr_db: [-4, 30], alone: true, probability: 0.004}
-    - {use: reverb, files: rooms, measured: 0.35, decay_seconds: [0.25, 2.8], wet_db: [-14, 6], probability: 0.88}
+    - {use: reverb, files: rooms, measured: 0.35, decay_seconds: [0.25, 2.8], wet_db: [-12, 7], probability: 0.9}
     - {use: reverb, files: rooms, decay_seconds: [0.2, 1], wet_db: [-8, 8], probability: 0.12}
     - {use: equaliser, spread_db: 4, tilt_db: 7, low_cut_hz: [15, 70]}
     - {use: noise, colour: random, snr_db: [10, 32], probability: 0.22}

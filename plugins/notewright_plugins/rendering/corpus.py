@@ -38,7 +38,7 @@ class Corpus:
         )
         # Between drawing by time and by note, so that dense passages, which are the hard ones, come up often.
         chances = [
-            np.concatenate([np.diff(p.notes.onset, prepend=0).clip(0, 1) + 0.15 for p in group])
+            np.concatenate([np.diff(p.notes.onset, prepend=0).clip(0, 1) + 0.3 for p in group])
             for group, _ in groups
         ]
         total = np.cumsum(
@@ -78,7 +78,7 @@ def reinterpreted(performance: Performance, rng: Rng) -> Performance:
     """The same passage at another pitch, tempo and dynamic, and now and then thinned or without pedal."""
     xp, count = namespace(rng), len(performance.notes)
     semitones = xp.where(rng.random() < 0.2, rng.integers(-12, 16), rng.integers(-5, 7))
-    moved = transposed(performance, semitones).retimed(scale=np.e ** rng.uniform(-0.4, 0.2))
+    moved = transposed(performance, semitones).retimed(scale=np.e ** rng.uniform(-0.42, 0.16))
     notes = moved.notes
     velocity = 66 + (notes.velocity - 64) * rng.uniform(0.7, 1.3) + rng.normal(0, 7)
     velocity += rng.standard_normal(count) * rng.uniform(1, 7)
@@ -86,4 +86,4 @@ def reinterpreted(performance: Performance, rng: Rng) -> Performance:
     velocity = xp.clip(xp.where(barely_struck, velocity * rng.uniform(0.45, 0.8, count), velocity), 14, 125)
     dropped = rng.random(count) < xp.where(rng.random() < 0.15, rng.uniform(0, 0.6), 0.01)
     played = replace(notes, velocity=velocity * ((notes.velocity > 0) & ~dropped))
-    return Performance(played, xp.where(rng.random() < 0.08, _NEVER, moved.pedal))
+    return Performance(played, xp.where(rng.random() < 0.06, _NEVER, moved.pedal))

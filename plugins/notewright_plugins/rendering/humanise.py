@@ -25,10 +25,13 @@ def humanise(performance: Performance, rng: Rng) -> Performance:
         length = length * rng.uniform(0.6, 1.15) * rng.uniform(0.75, 1.2, len(notes)) + rng.normal(
             0, 0.012, len(notes)
         )
-        if not len(pedal) and rng.random() < 0.8:
+        if len(pedal):
+            moved = pedal + rng.normal((-0.02, 0.02), 0.025, pedal.shape)
+            pedal = np.maximum.accumulate(moved.ravel()).reshape(-1, 2)
+        elif rng.random() < 0.7:
             pedal = _pedalling(notes, rng)
-        elif len(pedal):
-            pedal = np.maximum.accumulate(pedal.ravel() + rng.normal(0.02, 0.02, pedal.size)).reshape(-1, 2)
+        if rng.random() < 0.6:
+            pedal = _with_touches(pedal, notes, rng)
     velocity = np.clip(64 + shade - shade.mean(), 5, 127)
     return playable(Performance(Notes.from_arrays(onset, onset + length, notes.pitch, velocity), pedal))
 
@@ -49,8 +52,20 @@ def _pedalling(notes: Notes, rng: Rng) -> Array:
     time, usual, used = bass[0], rng.uniform(0.3, 1.6), rng.uniform(0.6, 1)
     presses = []
     while (following := np.searchsorted(bass, time + usual * rng.uniform(0.5, 1.5))) < len(bass):
-        down, up = time + rng.uniform(0.11, 0.25), bass[following] + rng.uniform(-0.04, 0.08)
+        down, up = time + rng.uniform(0.08, 0.22), bass[following] + rng.uniform(-0.04, 0.08)
         if rng.random() < used and up - down > 0.1:
             presses.append((down, up))
         time = bass[following]
     return np.array(presses).reshape(-1, 2)
+
+
+def _with_touches(pedal: Array, notes: Notes, rng: Rng) -> Array:
+    """Adds short presses, with or just after a stroke, which pianists use for colour where none is marked."""
+    strokes, eagerness = np.unique(notes.onset), rng.uniform(0.05, 0.6)
+    down = strokes[rng.random(len(strokes)) < eagerness]
+    down = np.sort(down + rng.uniform(-0.06, 0.14, len(down)))
+    up = down + np.exp(rng.uniform(np.log(0.1), np.log(0.6), len(down)))
+    marked = np.append(pedal[:, 0], np.inf)[np.searchsorted(pedal[:, 1], down - 0.1)]
+    free = up + 0.08 < np.minimum(marked, np.append(down[1:], np.inf))
+    presses = np.concatenate([pedal, np.stack([down, up], axis=1)[free]])
+    return presses[np.argsort(presses[:, 0], kind="stable")]

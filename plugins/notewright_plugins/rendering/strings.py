@@ -93,8 +93,8 @@ def _damper_clock(pedal: Array, rng: Rng) -> Any:
     So a quick change of pedal damps only in part, and a shallow press lets the sound leak away.
     """
     xp = namespace(rng)
-    presses = xp.concatenate([xp.full((1, 2), -1e3), pedal]) + rng.uniform(-0.01, 0.03)
-    held = (presses[:, 1] - presses[:, 0]) * (1 - 0.15 * rng.random(len(presses)) ** 4)
+    presses = xp.concatenate([xp.full((1, 2), -1e3), pedal]) + rng.uniform(-0.015, 0.02)
+    held = (presses[:, 1] - presses[:, 0]) * (1 - 0.25 * rng.random(len(presses)) ** 4)
     totals = xp.stack([xp.cumsum(held) - held, xp.cumsum(held)], axis=1)
     return lambda time: time - xp.interp(time, presses.ravel(), totals.ravel())
 
@@ -145,9 +145,9 @@ def _strokes(performance: Performance, key: Array, bank: Bank, rng: Rng, damper_
         edge_gain=gain * edge,
         body_decay=xp.maximum(rng.normal(0, 0.25) + by_key(0.15), -0.25),
         edge_decay=xp.maximum(rng.normal(0.05, 0.2) + by_key(0.15), -0.2),
-        released=damper_clock(notes.release + rng.uniform(-0.005, 0.025) + by_note(0.005)),
-        damping=has_damper * xp.exp(by_key(0.25) + 0.6 * register) / log_uniform(rng, 0.025, 0.13),
-        undamped_share=log_uniform(rng, 0.005, 0.08) * xp.exp(by_key(0.4)),
+        released=damper_clock(notes.release + rng.uniform(-0.003, 0.028) + by_note(0.005)),
+        damping=has_damper * xp.exp(by_key(0.25) + 0.6 * register) / log_uniform(rng, 0.03, 0.17),
+        undamped_share=log_uniform(rng, 0.008, 0.12) * xp.exp(by_key(0.4)),
         restruck=xp.minimum(notes.next_strike() - notes.onset, 1e3) + LEAD_SECONDS,
         kept=xp.clip(rng.uniform(0.2, 0.9) + by_note(0.15), 0.05, 1),
     )

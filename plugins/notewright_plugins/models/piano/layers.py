@@ -29,11 +29,17 @@ class Convolution(Layer):  # type: ignore[misc]
         self.kernel = self.add_weight((int(np.prod(self.kernel_shape[:-1])), self.channels), name="kernel")
 
     def call(self, x: Any) -> Any:
-        if self.size == (1, 1):
-            return ops.matmul(x, self.kernel)
-        return ops.conv(
-            x, ops.reshape(self.kernel, self.kernel_shape), padding="same", dilation_rate=self.dilations
-        )
+        if self.size[1] > 1:
+            kernel = ops.reshape(self.kernel, self.kernel_shape)
+            return ops.conv(x, kernel, padding="same", dilation_rate=self.dilations)
+        # Along time alone, a product with shifted copies trains twice as fast on a GPU as a convolution.
+        step, span = self.dilations[0], (self.size[0] - 1) * self.dilations[0]
+        padded = ops.pad(x, ((0, 0), (span // 2, span // 2), (0, 0), (0, 0)))
+        taps = [padded[:, start : start - span or None] for start in range(0, span + 1, step)]
+        return ops.matmul(ops.concatenate(taps, -1), self.kernel)
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return (*shape[:-1], self.channels)
 
     def to_onnx(self, graph: Graph, x: str) -> str:
         return graph.convolve(x, self.kernel.numpy().reshape(self.kernel_shape), dilations=self.dilations)

@@ -31,5 +31,5 @@ LOSSES = {
     "offset": _cross_entropy(12),
     "sounding": _cross_entropy(7),
     "key_down": _cross_entropy(2),
-    "pedal": _cross_entropy(0.2),
+    "pedal": _cross_entropy(0.35),
 }
