@@ -6,6 +6,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -13,6 +15,11 @@ _Result = TypeVar("_Result")
 def cores() -> int:
     """How many this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def use_one_blas_thread() -> None:
+    """Our threads already fill the cores. BLAS's own would spin against them, and change its rounding."""
+    threadpool_limits(1, "blas")
 
 
 def map_ahead(

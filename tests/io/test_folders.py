@@ -102,3 +102,7 @@ def test_subfolders_give_the_splits_and_a_missing_one_comes_from_training(tmp_pa
     )
     assert test == ["test/c", "test/d"]
     assert sorted([train, validation]) == [["Train/a"], ["Train/b"]]
+
+
+def test_a_whole_folder_can_be_a_test_set(tmp_path):
+    assert names(FolderDataset(fill_pairs(tmp_path, "a", "b"), test=1)) == [[], [], ["a", "b"]]

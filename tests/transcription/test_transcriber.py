@@ -68,11 +68,11 @@ def test_a_stream_that_opens_in_silence_keeps_its_clock_and_level(piano, sound, 
 
 
 @pytest.mark.parametrize("cents", [-45, -25, 30])
-def test_tuning_is_estimated_and_corrected(piano, piece, sound, heard, cents):
+def test_tuning_is_estimated_and_corrected(piano, piece, sound, cents):
     speed = 2 ** (cents / 1200)
     found = piano.transcribe(soxr.resample(sound, RATE * speed, RATE), rate=RATE)
     assert found.source.tuning_cents == pytest.approx(cents, abs=8)
-    assert score(piece.retimed(1 / speed), found)["onset"] > score(piece, heard)["onset"] - 2
+    assert score(piece.retimed(1 / speed), found)["onset"] > 95
 
 
 def test_a_stated_tuning_wins(sound, heard):

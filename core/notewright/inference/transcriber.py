@@ -11,7 +11,6 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from notewright.arrays import Array
 from notewright.components import Decoder, Extractor
@@ -26,7 +25,7 @@ from notewright.io.audio import conform, regroup
 from notewright.performance import Performance, Source
 from notewright.progress import progress_bar
 from notewright.registry import Registry
-from notewright.workers import cores, map_ahead
+from notewright.workers import cores, map_ahead, use_one_blas_thread
 
 DEFAULT_MODEL = "piano"
 MOST_CENTS = 200
@@ -68,13 +67,14 @@ class Transcriber:
         decoder: Decoder = folder.component("decoder")
         self._extractor: Extractor = folder.component("extractor")
         self._decode = partial(decoder, sensitivity=sensitivity)
-        self._finish = getattr(decoder, "finish", lambda performance: performance)
+        self._finish: Callable[[Performance], Performance] = getattr(decoder, "finish", lambda whole: whole)
         self._network = load_network(folder, runtime)
         self._rate, self._channels = self._extractor.grid.rate, folder.shapes.audio_channels
         self._chunk_frames, self._margin = chunk_frames, folder.reach + self._extractor.reach
         self._tuning_cents = tuning_cents
         self._threads = threads or cores()
-        self._pool = ThreadPoolExecutor(self._threads, initializer=_one_blas_thread)
+        self._pool = ThreadPoolExecutor(self._threads)
+        use_one_blas_thread()
 
     def transcribe(
         self,
@@ -160,11 +160,6 @@ def transcribe(
 ) -> Performance:
     """A file, or samples at `rate` hertz, to a performance. `options` are `Transcriber`'s."""
     return Transcriber(**options).transcribe(audio, rate=rate, start=start, end=end)
-
-
-def _one_blas_thread() -> None:
-    """Every core already has a chunk, so BLAS's own threads would only spin against them."""
-    threadpool_limits(1, "blas")
 
 
 def _read_ahead(blocks: Iterator[Array]) -> Iterator[Array]:

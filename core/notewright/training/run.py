@@ -31,6 +31,7 @@ from notewright.training.batches import Batches, clean_batches, threaded_batches
 from notewright.training.examples import ExampleSource
 from notewright.training.results import CHECKPOINT, METRICS, REPORT
 from notewright.training.trainer import train
+from notewright.workers import use_one_blas_thread
 
 _ENDLESS_STEPS = 100
 _VALIDATION_CLIPS, _TRAIN_PROBE_CLIPS, _CALIBRATION_CLIPS = 256, 64, 64
@@ -40,6 +41,7 @@ _log = logging.getLogger(__name__)
 
 def execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
     """Fills the run's folder. `METRICS` is written last, and so marks a finished run."""
+    use_one_blas_thread()
     splits = recipe.pipeline.dataset.splits()
     needed = (
         ("validation", "test")

@@ -35,7 +35,7 @@ class FolderDataset:
     path: the folder; its subfolders are searched too.
     channels: how many channels the recordings are mixed to.
     validation: the share of the pieces for validation, unless the folder says which they are.
-    test: the share of the pieces for the test, likewise.
+    test: the share of the pieces for the test, likewise; 1 takes all, for a set under `evaluate`.
     """
 
     path: Path
@@ -44,10 +44,14 @@ class FolderDataset:
     test: Fraction = 0.1
 
     def __post_init__(self) -> None:
-        if self.validation + self.test >= 1:
+        if self.test < 1 and self.validation + self.test >= 1:
             raise ValueError("validation and test together must be less than 1, to leave pieces for training")
 
     def splits(self) -> Splits:
+        if self.test == 1:
+            if not (pairs := find_pairs(self.path)):
+                raise InputError(f"{self.path}: holds no pairs of audio and MIDI. Give a folder that does.")
+            return Splits([], [], pairs)
         listed = _maestro_splits(self.path)
         splits: dict[str, list[Pair]] = {"train": [], "validation": [], "test": []}
         unplaced: list[Pair] = []
