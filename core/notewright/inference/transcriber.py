@@ -54,7 +54,7 @@ class Transcriber:
         tuning_cents: float | None = None,
         threads: int | None = None,
         runtime: Runtime = "fastest",
-        chunk_frames: int = 768,
+        chunk_frames: int = 640,
         registry: Registry | None = None,
     ) -> None:
         if not 0 <= sensitivity <= 1:
