@@ -68,14 +68,27 @@ def test_one_override_trains_on_a_folder_of_pairs(tiny, tmp_path, caplog, monkey
         for pair in getattr(splits, name):
             for file in (pair.audio, pair.midi):
                 shutil.copy(file, tmp_path / "pairs" / name)
-    late = tmp_path / "pairs" / "train" / "piece003.mid"
-    read_midi(late).retimed(shift=0.4).save(late, force=True)
+    for late in (tmp_path / "pairs" / name for name in ("train/piece003.mid", "test/piece000.mid")):
+        read_midi(late).retimed(shift=0.4).save(late, force=True)
     monkeypatch.chdir(tmp_path)
     result = run(tiny, overrides=["dataset.path=pairs", *BRIEF])
     assert result.folder.match("runs/tiny-*")
     assert (result.metrics["test_audio"], list(result.metrics["files"])) == ("real", ["test/piece000"])
-    [warning] = [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
-    assert "piece003.mp3 does not line up with piece003.mid" in warning
+    tested, trained = [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
+    assert "piece000.mp3 does not line up with piece000.mid" in tested
+    assert "piece003.mp3 does not line up with piece003.mid" in trained
+
+
+def test_a_damaged_test_recording_is_named_before_any_training(tiny, tmp_path):
+    pair = load_recipe(tiny).pipeline.dataset.splits().test[0]
+    for name in ("train", "validation", "test"):
+        (tmp_path / "pairs" / name).mkdir(parents=True)
+        for file in (pair.audio, pair.midi):
+            shutil.copy(file, tmp_path / "pairs" / name / f"{name}{file.suffix}")
+    (tmp_path / "pairs" / "test" / "test.mp3").write_bytes(b"")
+    with pytest.raises(InputError, match=r"test\.mp3: the file is empty"):
+        run(tiny, tmp_path / "run", [f"dataset.path={tmp_path / 'pairs'}", *BRIEF])
+    assert not (tmp_path / "run" / "model").exists()
 
 
 def test_an_empty_split_is_named_before_any_training(tiny, tmp_path):

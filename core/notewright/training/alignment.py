@@ -1,8 +1,11 @@
 """Whether a recording's attacks fall where its MIDI file says."""
 
+import logging
+
 import numpy as np
 
 from notewright.arrays import Array, windows
+from notewright.components import Pair
 from notewright.examples import Audio
 from notewright.performance import Performance
 
@@ -10,6 +13,13 @@ _HOP_SECONDS = 0.016
 _TOLERANCE_SECONDS, _SEARCH_SECONDS, _STRETCH_SECONDS = 0.05, 3.0, 30.0
 _FEWEST_NOTES = 8
 _LEAST_CORRELATION = 0.15
+_log = logging.getLogger(__name__)
+
+
+def warn_of(pair: Pair, fault: str | None) -> None:
+    """`fault` is the pair's `misalignment`."""
+    if fault:
+        _log.warning("%s does not line up with %s: %s.", pair.audio, pair.midi.name, fault)
 
 
 def misalignment(audio: Audio, performance: Performance) -> str | None:

@@ -1,7 +1,6 @@
 """Training examples: excerpts of cached recordings, or an endless dataset's clips, through the pipeline."""
 
 import json
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,13 +22,12 @@ from notewright.io.midi import read_midi
 from notewright.performance import Notes, Performance
 from notewright.pipeline import Pipeline, augment
 from notewright.progress import progress_bar
-from notewright.training.alignment import misalignment
+from notewright.training.alignment import misalignment, warn_of
 from notewright.workers import cores, map_ahead
 
 _CACHE_VERSION = 3
 _SAMPLES, _FEATURES = "samples.f32", "features.f32"
 _CHUNK_FRAMES = 2048  # a long recording's windows, all at once, would fill the memory
-_log = logging.getLogger(__name__)
 
 
 class Recording(NamedTuple):
@@ -148,8 +146,7 @@ class ExampleSource:
         )
         folder = cached("audio", key, fill)
         facts = json.loads((folder / "facts.json").read_text())
-        if facts["fault"]:
-            _log.warning("%s does not line up with %s: %s.", pair.audio, pair.midi.name, facts["fault"])
+        warn_of(pair, facts["fault"])
         return Recording(folder, performance, performance.sound_ends(), facts["samples"])
 
     def _featurise(self, recording: Recording) -> Path:

@@ -27,6 +27,7 @@ from notewright.recipe import Recipe
 from notewright.registry import Registry
 from notewright.reports.run import run_report
 from notewright.training import networks
+from notewright.training.alignment import misalignment, warn_of
 from notewright.training.batches import Batches, clean_batches, threaded_batches
 from notewright.training.examples import ExampleSource
 from notewright.training.results import CHECKPOINT, METRICS, REPORT
@@ -55,6 +56,8 @@ def execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
         raise InputError(
             f"{recipe.name}: evaluate.{untested[0]}: its test split is empty. Give it more pairs."
         )
+    for tests in (splits, *further.values()):
+        _check_test_pairs(tests, recipe.pipeline.shapes.grid.rate)
     training = _train(recipe, splits, folder, registry)
 
     transcriber = Transcriber(folder, registry=registry)
@@ -67,6 +70,14 @@ def execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
     )
     write_atomically(folder / METRICS, json.dumps(metrics, indent=2))
     (folder / CHECKPOINT).unlink()
+
+
+def _check_test_pairs(splits: Splits, rate: int) -> None:
+    """Training never reads them, so a bad one would show only at the end, or only as a low score."""
+    if not splits.rendered:
+        for pair in splits.test:
+            audio = standardised(read_audio(pair.audio, rate, 1))
+            warn_of(pair, misalignment(audio, read_midi(pair.midi)))
 
 
 def _train(recipe: Recipe, splits: Splits, folder: Path, registry: Registry) -> dict[str, Any]:
