@@ -24,6 +24,13 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
         Transcriber(folder)
 
 
+def test_a_decoder_that_does_not_fit_the_outputs_is_refused(folder):
+    shapes = json.loads((folder / "model.json").read_text())["shapes"]
+    edit(folder, shapes=shapes | {"labels": {"mnpm": 128}})
+    with pytest.raises(ModelError, match="needs onsets"):
+        Transcriber(folder)
+
+
 def test_a_missing_plugin_is_named(folder):
     edit(folder, decoder={"use": "viterbi"})
     with pytest.raises(ModelError, match="needs the decoder 'viterbi'"):

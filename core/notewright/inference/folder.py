@@ -66,7 +66,10 @@ class ModelFolder:
                 raise ModelError(
                     f"{self.path}: needs the {kind} '{name}'. Install the plugin that provides it."
                 )
-            return self.registry.get(kind, name).build(options)
+            component = self.registry.get(kind, name).build(options)
+            if hasattr(component, "check"):
+                component.check(self.shapes)
+            return component
 
     def read(self, name: str) -> bytes:
         _check_size(self.path / name, (self.path / name).stat().st_size, MOST_BYTES)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from threading import Lock
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.errors import UsageError, suggest
 from notewright.inference.folder import GRAPH, INT8_GRAPH, ModelFolder, damage_reported
 
 Network: TypeAlias = Callable[[Array], dict[str, Array]]
@@ -20,6 +21,8 @@ _GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider")
 
 def load_network(folder: ModelFolder, runtime: Runtime = "fastest") -> Network:
     """`float` passes over the 8-bit graph, and `keras` over both graphs."""
+    if runtime not in get_args(Runtime):
+        raise UsageError(f"There is no runtime '{runtime}'. {suggest(runtime, get_args(Runtime))}")
     if runtime == "keras" or not (folder.path / GRAPH).exists():
         return _keras_network(folder)
     import onnxruntime

@@ -1,5 +1,6 @@
 """Files and arrays alike as streams of blocks."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 
@@ -31,7 +32,10 @@ def open_source(
 
 def as_columns(samples: Array) -> Array:
     """`[samples]` or `[samples, channels]`, of any real type and scale, as `[samples, channels]`."""
-    array = np.asarray(samples)
+    try:
+        array = np.asarray(samples)
+    except ValueError as error:
+        raise UsageError("The audio is not one array. Give the samples alone, and rate= apart.") from error
     columns = array[:, None] if array.ndim == 1 else array
     if columns.ndim != 2 or not 0 < columns.shape[1] <= MOST_CHANNELS or columns.dtype.kind not in "fiu":
         raise UsageError(
@@ -39,6 +43,18 @@ def as_columns(samples: Array) -> Array:
             f"[samples, channels], with at most {MOST_CHANNELS} channels."
         )
     return columns
+
+
+def as_blocks(blocks: Iterable[Array]) -> Iterator[Array]:
+    """Each block `as_columns`. All must have the channels of the first."""
+    channels = 0
+    for block in map(as_columns, blocks):
+        channels = channels or block.shape[1]
+        if block.shape[1] != channels:
+            raise UsageError(
+                f"The stream goes from {channels} to {block.shape[1]} channels. Do not change them."
+            )
+        yield block
 
 
 def check_rate(rate: float | None) -> int:

@@ -20,7 +20,7 @@ from notewright.inference.chunks import Chunk, cut_chunks, decode_stream
 from notewright.inference.folder import ModelFolder
 from notewright.inference.level import Survey, survey
 from notewright.inference.runtime import Runtime, load_network
-from notewright.inference.sources import as_columns, check_rate, open_source
+from notewright.inference.sources import as_blocks, check_rate, open_source
 from notewright.io.audio import conform, regroup
 from notewright.performance import Performance, Source
 from notewright.progress import progress_bar
@@ -112,7 +112,7 @@ class Transcriber:
         """
         if level is not None and not level > 0:
             raise UsageError(f"The level is {level:g}. Give the music's root mean square, above 0.")
-        conformed = conform(map(as_columns, blocks), check_rate(rate), self._rate, self._channels)
+        conformed = conform(as_blocks(blocks), check_rate(rate), self._rate, self._channels)
         seconds = regroup(conformed, self._rate)
         found, skipped = Survey(), 0
         if level is None or self._tuning_cents is None:
