@@ -57,6 +57,9 @@ class Destination:
         if is_folder or (own := find_format(path.suffix, registry)) is None:
             if os.path.lexists(path) and not path.is_dir():
                 raise UsageError(f"{path}: is no folder, and its suffix names no format. Give another -o.")
+            if not is_folder and path.suffix[1:].isalpha():
+                hint = suggest(path.suffix[1:], registry.components("writer"))
+                raise UsageError(f"{path}: its suffix names no format. {hint} For a folder, end it with '/'.")
             return cls(formats, folder=path)
         if names and own not in names:
             raise UsageError(f"{path}: is {own}, but --format asks for {', '.join(names)}. Give -o a folder.")

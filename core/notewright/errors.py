@@ -43,8 +43,9 @@ class RecipeError(UsageError):
 def suggest(name: str, choices: Iterable[str]) -> str:
     """The sentence that follows an unknown name: the nearest valid one, or else all of them."""
     valid = sorted(choices)
-    if nearest := get_close_matches(name, valid, n=1):
-        return f"Did you mean '{nearest[0]}'?"
+    folded = {choice.casefold(): choice for choice in valid}
+    if nearest := get_close_matches(name.casefold(), folded, n=1):
+        return f"Did you mean '{folded[nearest[0]]}'?"
     return f"Choose from: {', '.join(valid)}." if valid else "There are none to choose from."
 
 

@@ -78,7 +78,7 @@ class Component:
 
             options, mistakes = validate(self.options, options)
             if mistakes:
-                lines = (f"{'.'.join(map(str, (self.name, *keys)))}: {text}" for keys, text in mistakes)
+                lines = (f"{'.'.join(map(str, (self.name, *keys)))}: {text}" for keys, text, _ in mistakes)
                 raise UsageError("\n".join(lines))
         try:
             return self.call(options)

@@ -43,10 +43,11 @@ _WORDING = {
 
 
 class Mistake(NamedTuple):
-    """What is wrong, and the keys that lead to it from the options."""
+    """What is wrong, and the keys that lead to it from the options. `missing` names an absent option."""
 
     keys: Keys
     message: str
+    missing: str = ""
 
 
 def validate(
@@ -59,7 +60,7 @@ def validate(
     ]
     for name, option in options.items():
         if name not in given and option.required:
-            mistakes.append(Mistake((), f"the option '{name}' is missing. Add it."))
+            mistakes.append(Mistake((), f"the option '{name}' is missing. Add it.", name))
             continue
         value = given.get(name, option.default)
         # The tuple lets the settings reach an option that is itself a dataclass.

@@ -27,6 +27,26 @@ def test_check_shows_the_resolved_recipe_or_exits_with_2(engine):
     assert wrong.err == "error: --set: train.epoch: unknown key. Did you mean 'epochs'?\n"
 
 
+def test_a_name_in_the_wrong_case_suggests_itself(engine):
+    assert "Did you mean 'piano_modelB'?" in engine("check", "piano_modelb").err
+
+
+def test_a_missing_option_comes_with_its_override(engine):
+    assert "--set dataset.path=VALUE" in engine("check", "finetune").err
+
+
+@pytest.mark.parametrize("folder", ["takes.old/", "takes.2024"])
+def test_a_new_folder_may_have_a_dot(engine, recordings, folder):
+    assert engine("transcribe", "in/a.wav", "-o", folder).status == 0
+    assert read_midi(Path(folder, "a.mid")).notes.pitch.min() == 69
+
+
+def test_a_midi_file_is_sent_from_transcribe_to_convert(engine, recordings):
+    engine("transcribe", "in/a.wav", "-o", "a.mid")
+    result = engine("transcribe", "a.mid", "-o", "a.json")
+    assert result.status == 1 and "a.mid: is a MIDI file" in result.err and "engine convert" in result.err
+
+
 @pytest.mark.parametrize("words", [["--debug", "check", "nowhere"], ["check", "nowhere", "--debug"]])
 def test_debug_shows_the_traceback(engine, words):
     result = engine(*words)
@@ -62,6 +82,8 @@ def test_a_midi_file_beside_a_recording_is_kept_unless_forced(engine, recordings
         (["in", "-o", "one.mid"], "is one file, for 3 inputs"),
         (["in/a.wav", "-o", "one.mid", "-f", "csv"], "--format asks for csv"),
         (["in/a.wav", "-o", "in/quiet.wav"], "is no folder"),
+        (["in/a.wav", "-o", "a.mscz"], "its suffix names no format"),
+        (["in/a.wav", "-o", "a.pfd"], "Did you mean 'pdf'?"),
         (["in/a.wav", "-f", "jsn"], "Did you mean 'json'?"),
         (["in/a.wav", "--sensitivity", "nan"], "from 0 to 1"),
         (["in/a.wav", "--start", "1:00", "--end", "59"], "is not after the start"),

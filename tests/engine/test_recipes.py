@@ -123,7 +123,8 @@ evaluate: {real: {use: shelf}, gone: {use: shelf, shelf: gone}}
         "mine:12: train.epochs: should be a number, not true.",
         "--set: train.batch_size: should be greater than or equal to 1, not 0.",
         "mine:13: train.start_from: 'tov' is no pretrained model and no folder. Did you mean 'toy'?",
-        "mine:14: evaluate.real: the option 'shelf' is missing. Add it.",
+        "mine:14: evaluate.real: the option 'shelf' is missing. Add it. "
+        "On the command line: --set evaluate.real.shelf=VALUE.",
         f"mine:14: evaluate.gone.shelf: {tmp_path}/recipes/gone does not exist. Correct the path.",
     ]
 

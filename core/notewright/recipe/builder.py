@@ -114,7 +114,10 @@ class Builder:
 
         values, mistakes = validate({one.name: one for one in options}, given, folder)
         for mistake in mistakes:
-            self.refuse((*keys, *mistake.keys), mistake.message)
+            # The recipe may be a shipped one, which the user cannot edit.
+            key = ".".join(map(str, (*keys, mistake.missing)))
+            hint = f" On the command line: --set {key}=VALUE." if mistake.missing else ""
+            self.refuse((*keys, *mistake.keys), mistake.message + hint)
         return values
 
     def _folder(self, node: Node) -> Path:

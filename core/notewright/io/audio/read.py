@@ -72,6 +72,8 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 def _decode(path: Path, start: float, faults: list[str], stack: ExitStack) -> AudioStream:
     """The stream from `start` on, with the duration of the whole file."""
     with open_input(path) as file:
+        if file.read(4) == b"MThd":
+            raise InputError(f"{path}: is a MIDI file, not a recording. Use 'engine convert' for it.")
         advice = inspect(file)
     if advice.cut_off:
         faults.append(CUT_OFF)
