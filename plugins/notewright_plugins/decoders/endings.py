@@ -6,7 +6,8 @@ from notewright.arrays import Array
 
 _GONE = 0.05
 _PATIENCE_FRAMES = 20
-_OFFSET_WEIGHT = 1.0
+_OFFSET_WEIGHT = 3.0
+_HELD = 0.65  # above a half, because real strings and rooms ring on longer than rendered ones
 
 
 def find_ends(held: Array, offsets: Array | None, key: Array, frame: Array, restrike: Array) -> Array:
@@ -27,7 +28,7 @@ def find_ends(held: Array, offsets: Array | None, key: Array, frame: Array, rest
     counts = last - first + 1
     starts = np.cumsum(counts) - counts
     place = np.repeat(first - starts, counts) + np.arange(counts.sum())
-    odds = _log_odds(level[place])
+    odds = _log_odds(level[place]) - _log_odds(np.array(_HELD))
     evidence = np.cumsum(odds) - odds
     if offsets is not None:
         ending = np.pad(offsets.T, ((0, 0), (0, 3))).ravel()
@@ -36,7 +37,7 @@ def find_ends(held: Array, offsets: Array | None, key: Array, frame: Array, rest
     stop = place[best[np.searchsorted(best, starts)]]
 
     before, after = level[stop - 1], level[stop]
-    crossing = stop - key * length - 1 + np.clip((before - 0.5) / np.maximum(before - after, 1e-6), 0, 1)
+    crossing = stop - key * length - 1 + np.clip((before - _HELD) / np.maximum(before - after, 1e-6), 0, 1)
     ends: Array = np.where(stop - key * length >= restrike - 0.5, restrike, crossing)
     return ends
 
