@@ -31,7 +31,7 @@ DEFAULT_MODEL = "piano"
 MOST_CENTS = 200
 _IN_TUNE_CENTS = 10  # the shipped models lose nothing this close to A440, so it is not worth resampling
 _STREAM_SURVEY_SECONDS = 30
-_PROGRESS_SECONDS = 60
+_LONG_SECONDS = 60  # worth a progress bar, and a thread for decoding
 _SPOOL_BYTES, _SPOOL_READ_SAMPLES = 8 << 20, 1 << 16
 
 
@@ -92,11 +92,12 @@ class Transcriber:
         # The level and the tuning need a pass of their own. Spooling it saves decoding the file twice.
         with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
             with open_source(audio, rate, start, end) as stream:
-                decoded = _read_ahead(stream.blocks) if self._threads > 1 else stream.blocks
+                long = stream.duration is None or stream.duration > _LONG_SECONDS
+                decoded = _read_ahead(stream.blocks) if long and self._threads > 1 else stream.blocks
                 blocks = conform(decoded, stream.rate, self._rate, self._channels)
                 found = self._settle(survey(_spooled(blocks, spool), self._rate))
             samples = spool.tell() // (4 * self._channels)
-            quiet = samples < _PROGRESS_SECONDS * self._rate
+            quiet = samples < _LONG_SECONDS * self._rate
             with progress_bar(path.name if path else "audio", samples, hidden=quiet) as advance:
                 performance = Performance.join(self._parts(self._replay(spool, advance), found))
         source = Source(path.stem if path else "", path, start, end, found.cents or None)

@@ -1,6 +1,6 @@
 """A performance as a standard MIDI file for acoustic grand piano, on channel 1."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from io import BytesIO
 from typing import Any
 
@@ -45,7 +45,7 @@ def encode_midi(
     if hand_tracks and performance.hands is not None:
         hands = performance.hands[keys[:, -1]]
         parts = {"Right hand": keys[hands == RIGHT_HAND], "Left hand": keys[hands == LEFT_HAND]}
-    tracks = [_conductor_track(clock, marks, performance.source.title)]
+    tracks: list[Iterable[Any]] = [_conductor_track(clock, marks, performance.source.title)]
     tracks += [_piano_track(name, np.concatenate([pedal, part[:, :-1]])) for name, part in parts.items()]
     file = BytesIO()
     mido.MidiFile(ticks_per_beat=clock.ticks_per_quarter, charset="utf-8", tracks=tracks).save(file=file)
@@ -97,16 +97,16 @@ def _conductor_track(
     return [MetaMessage(kind, time=delta, **attributes) for delta, (_, kind, attributes) in timed]
 
 
-def _piano_track(name: str, events: Array) -> list[Any]:
+def _piano_track(name: str, events: Array) -> Iterator[Any]:
+    """One message at a time: all of a long piece's at once would take more memory than its transcription."""
     from mido import Message, MetaMessage
 
     events = events[np.lexsort((events[:, 1], events[:, 0]))]
     events[:, 0] = np.diff(events[:, 0], prepend=0)
-    track = [MetaMessage("track_name", name=name), Message("program_change", program=0)]
-    for delta, kind, number, value in events.tolist():
+    yield from (MetaMessage("track_name", name=name), Message("program_change", program=0))
+    for delta, kind, number, value in map(np.ndarray.tolist, events):
         if kind == _PEDAL:
-            track.append(Message("control_change", skip_checks=True, control=number, value=value, time=delta))
+            yield Message("control_change", skip_checks=True, control=number, value=value, time=delta)
         else:
             action = "note_on" if kind == _STRIKE else "note_off"
-            track.append(Message(action, skip_checks=True, note=number, velocity=value, time=delta))
-    return track
+            yield Message(action, skip_checks=True, note=number, velocity=value, time=delta)
