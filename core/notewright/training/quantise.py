@@ -6,12 +6,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
+import numpy as np
 import onnx
 import onnxruntime
+from onnx import numpy_helper
 from onnxruntime import quantization
 
 from notewright.arrays import Array
 
+_LARGEST_WEIGHT = 64
 _LEVELS = onnxruntime.GraphOptimizationLevel
 _WEIGHTED = ("Conv", "MatMul", "Gemm")
 
@@ -41,6 +44,7 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
             logging.disable(logging.NOTSET)
         fused = _optimised(onnx.load(path), _LEVELS.ORT_ENABLE_ALL)
     _skip_round_trips(fused.graph)
+    _join_by_copying(fused.graph, simplified)
     return fused
 
 
@@ -54,6 +58,40 @@ def _skip_round_trips(graph: onnx.GraphProto) -> None:
     read = {name for node in graph.node for name in node.input} | {output.name for output in graph.output}
     for name in to_float.keys() - read:
         graph.node.remove(to_float[name])
+
+
+def _join_by_copying(graph: onnx.GraphProto, exact: onnx.ModelProto) -> None:
+    """Joining channels brings them all to one scale, which takes a seventh of the piano network's time.
+
+    Where only a 1 by 1 convolution reads them, they are copied as they are and its weights allow for that.
+    """
+    stored = {one.name: one for one in graph.initializer}
+    described = onnx.shape_inference.infer_shapes(exact).graph.value_info
+    axes = {one.name: [axis.dim_value for axis in one.type.tensor_type.shape.dim] for one in described}
+    parts = {node.name: node.input for node in exact.graph.node if node.op_type == "Concat"}
+
+    def read(names: Iterable[str]) -> list[Array]:
+        return [numpy_helper.to_array(stored[name]).astype(float) for name in names]
+
+    for join in (node for node in graph.node if node.op_type == "QLinearConcat"):
+        conv, *others = (node for node in graph.node if join.output[0] in node.input)
+        if others or conv.op_type != "QLinearConv" or len(conv.input) < 9:
+            continue
+        names = conv.input[3], conv.input[4], conv.input[8]
+        (kernel, steps, bias), (scale, zero) = read(names), read(join.input[:2])
+        widths = [axes[name][join.attribute[0].i] for name in parts[join.name]]
+        if kernel[0].size != sum(widths):
+            continue
+        scales, zeros = (np.repeat(read(join.input[first::3]), widths) for first in (3, 4))
+        weights = kernel.reshape(len(kernel), -1) * steps[:, None] * scales / scale
+        new_steps = abs(weights).max(axis=1) / _LARGEST_WEIGHT + 1e-12
+        rounded = np.rint(weights / new_steps[:, None])
+        new_bias = np.rint(bias * steps / new_steps + rounded @ (zero - zeros))
+        for name, values in zip(names, (rounded.reshape(kernel.shape), new_steps, new_bias), strict=True):
+            kind = numpy_helper.to_array(stored[name]).dtype
+            stored[name].CopyFrom(numpy_helper.from_array(values.astype(kind), name))
+        for first in range(3, len(join.input), 3):
+            join.input[first : first + 2] = join.input[:2]
 
 
 def _optimised(model: onnx.ModelProto, level: object) -> onnx.ModelProto:
