@@ -18,6 +18,7 @@ from notewright.errors import OutputError, UsageError
 from notewright.examples import Audio
 from notewright.inference.chunks import Chunk, cut_chunks, decode_stream
 from notewright.inference.folder import ModelFolder
+from notewright.inference.lead_in import with_lead_in, without_lead_in
 from notewright.inference.level import Survey, survey
 from notewright.inference.runtime import Runtime, load_network
 from notewright.inference.sources import as_blocks, check_rate, open_source
@@ -135,9 +136,11 @@ class Transcriber:
         speed = 2 ** (-found.cents / 1200)
         tuned = conform(blocks, self._rate * speed, self._rate) if found.cents else blocks
         grid = self._extractor.grid
-        chunks = cut_chunks(map(found.standardise, tuned), grid.hop, self._chunk_frames, self._margin)
+        lead, opened = with_lead_in(map(found.standardise, tuned), grid)
+        chunks = cut_chunks(opened, grid.hop, self._chunk_frames, self._margin)
         outputs = map_ahead(self._pool, self._predict, chunks, self._threads + 1)
-        return (part.retimed(scale=speed) for part in decode_stream(outputs, grid, self._decode))
+        parts = decode_stream(outputs, grid, self._decode)
+        return (without_lead_in(part, lead).retimed(scale=speed) for part in parts)
 
     def _predict(self, chunk: Chunk) -> dict[str, Array]:
         features = self._extractor(Audio(chunk.samples, self._rate))

@@ -110,9 +110,12 @@ def _share_done(history: Sequence[dict[str, Any]], settings: TrainSettings) -> f
     epochs = settings.epochs
     if settings.minutes and history:
         spent = history[-1]["seconds"]
-        # The first epoch also compiles, so it sets the pace only until there is a second.
-        pace = (spent - history[0]["seconds"]) / (len(history) - 1) if len(history) > 1 else spent
-        epochs = min(epochs, len(history) + max(int((60 * settings.minutes - spent) / pace), 0))
+        left = 60 * settings.minutes - spent
+        if left <= 0:
+            return 1
+        if len(history) > 1:  # the first epoch also compiles, so it says nothing of the pace
+            pace = (spent - history[0]["seconds"]) / (len(history) - 1)
+            epochs = min(epochs, len(history) + int(left / pace))
     return len(history) / epochs
 
 

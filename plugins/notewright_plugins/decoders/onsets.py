@@ -27,9 +27,9 @@ class OnsetLed:
     evenness: how far the velocities of keys that sound too loud or soft all through a recording are evened.
     """
 
-    threshold: Fraction = 0.7
+    threshold: Fraction = 0.6
     pedal_threshold: Fraction = 0.5
-    evenness: Fraction = 0.7
+    evenness: Fraction = 0.6
 
     def check(self, shapes: Shapes) -> None:
         if not shapes.labels.keys() >= _LABELS:
