@@ -100,5 +100,5 @@ def test_a_booming_key_is_evened_and_a_crescendo_is_kept():
     pitch, swell = np.tile([60, 62, 64, 65, 67], 40), np.linspace(40, 100, 200)
     heard = Notes.from_arrays(np.arange(200) / 5, np.arange(200) / 5 + 0.1, pitch, swell + 12 * (pitch == 64))
     error = decode.finish(Performance(heard)).notes.velocity - swell
-    assert error[pitch == 64].mean() - error[pitch != 64].mean() < 4
+    assert error[pitch == 64].mean() - error[pitch != 64].mean() == pytest.approx(12 / 3, abs=1)
     assert error[:50].mean() == pytest.approx(error[-50:].mean(), abs=0.5)

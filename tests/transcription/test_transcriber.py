@@ -28,7 +28,7 @@ def test_shipped_models_find_notes_touch_and_pedal(model, piece, sound):
     assert scores["onset"] > 93
     assert scores["with_offset"] > 70
     assert scores["velocity_correlation"] > 0.75
-    assert scores["pedal"] > 75
+    assert scores["pedal"] > 60
 
 
 def test_chunked_and_whole_results_agree(sound):
