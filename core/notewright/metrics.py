@@ -17,7 +17,7 @@ from notewright.arrays import Array
 from notewright.errors import InputError, UsageError
 from notewright.io.folders import find_midi_files, match_by_stem, relative_stem
 from notewright.io.midi import read_midi
-from notewright.performance import Performance
+from notewright.performance import Performance, pitch_to_hz
 
 SCORE_NAMES = (
     "onset",
@@ -95,7 +95,7 @@ def match_notes(reference: Performance, estimate: Performance, *, offsets: bool 
 
     sides = reference, estimate
     true_spans, found_spans = map(_sounding, sides)
-    true_hertz, found_hertz = (440 * 2 ** ((side.notes.pitch - 69) / 12) for side in sides)
+    true_hertz, found_hertz = (pitch_to_hz(side.notes.pitch) for side in sides)
     # mir_eval compares every note with every other, so it gets a few at a time. With the keys laid end to end
     # on one line, the notes that can match are neighbours.
     stride = np.ptp(np.concatenate([[0], reference.notes.onset, estimate.notes.onset])) + 1
