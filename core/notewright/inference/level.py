@@ -1,12 +1,13 @@
 """A recording's level and tuning, measured on its tonal frames so that bangs and silences do not count."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from notewright.arrays import Array, windows
 from notewright.examples import Audio
+from notewright.inference.gain_control import GainControl, find_gain_control, hiss_db
 from notewright.io.audio import regroup
 
 STANDARD_RMS = 0.07
@@ -25,14 +26,21 @@ _SILENT_POWER = 1e-16
 
 @dataclass(frozen=True)
 class Survey:
-    """`rms` is the level of the music, `cents` how far it is above A440, and `offset` the mean sample."""
+    """`rms` is the level of the music, `cents` how far it is above A440, and `offset` the mean sample.
+
+    Where there is a `gain_control`, the level is that with the control undone.
+    """
 
     rms: float = STANDARD_RMS
     cents: float = 0.0
     offset: float = 0.0
+    gain_control: GainControl | None = None
 
-    def standardise(self, samples: Array) -> Array:
-        return (samples - self.offset) * (STANDARD_RMS / self.rms)
+    def standardise(self, blocks: Iterable[Array], rate: int) -> Iterator[Array]:
+        """The `[samples, channels]` blocks that were surveyed, at a steady gain and the standard level."""
+        centred: Iterator[Array] = (block - self.offset for block in blocks)
+        steady = self.gain_control.undone(centred, rate) if self.gain_control else centred
+        return (block * (STANDARD_RMS / self.rms) for block in steady)
 
 
 def survey(blocks: Iterable[Array], rate: int) -> Survey:
@@ -41,7 +49,7 @@ def survey(blocks: Iterable[Array], rate: int) -> Survey:
     measures = [_measure(block, size, rate) for block in regroup(blocks, size * _FRAMES_PER_BLOCK)]
     if not measures:
         return Survey()
-    mean, power, tuning = map(np.concatenate, zip(*measures, strict=True))
+    mean, power, hiss, tuning = map(np.concatenate, zip(*measures, strict=True))
     audible = power > _SILENT_POWER
     musical = audible & (abs(tuning) > _IN_TUNE)
     is_music = musical.sum() >= min(_LOUD_FRAMES, audible.sum() / 2)
@@ -52,16 +60,22 @@ def survey(blocks: Iterable[Array], rate: int) -> Survey:
     counted = counted & (power > loud * 10 ** (_GATE_DB[0] / 10)) & (power < loud * 10 ** (_GATE_DB[1] / 10))
     agreed = tuning[counted].mean()
     cents = np.angle(agreed) * 50 / np.pi if is_music and abs(agreed) > _IN_TUNE / 2 else 0
-    return Survey(float(np.sqrt(power[counted].mean())), float(cents), float(np.median(mean[counted])))
+    power, hiss = power[counted], hiss[counted]
+    if control := find_gain_control(power, hiss) if is_music else None:
+        power = power * control.correction(hiss[:, 0]) ** 2
+    return Survey(float(np.sqrt(power.mean())), float(cents), float(np.median(mean[counted])), control)
 
 
 def standardised(audio: Audio) -> Audio:
-    """The same recording at `STANDARD_RMS`."""
-    return replace(audio, samples=survey([audio.samples], audio.rate).standardise(audio.samples))
+    """The same recording at a steady gain and at `STANDARD_RMS`."""
+    blocks = [audio.samples]
+    return replace(
+        audio, samples=np.concatenate([*survey(blocks, audio.rate).standardise(blocks, audio.rate)])
+    )
 
 
-def _measure(block: Array, size: int, rate: int) -> tuple[Array, Array, Array]:
-    """For each frame: its mean, its power, and its peaks' mean place on the circle of one semitone."""
+def _measure(block: Array, size: int, rate: int) -> tuple[Array, Array, Array, Array]:
+    """For each frame: its mean, power and hiss, and its peaks' mean place on the circle of one semitone."""
     count = -(-len(block) // size)
     padded = np.pad(block, ((0, count * size - len(block)), (0, 0)), "edge")
     frames = windows(padded.T, size, size, count)
@@ -82,4 +96,4 @@ def _measure(block: Array, size: int, rate: int) -> tuple[Array, Array, Array]:
     real, imaginary, total = (
         np.bincount(frame, weight * part, count) for part in (np.cos(angle), np.sin(angle), 1)
     )
-    return mean.mean(axis=(0, 2)), power, (real + 1j * imaginary) / (total + 1e-30)
+    return mean.mean(axis=(0, 2)), power, hiss_db(energy, rate), (real + 1j * imaginary) / (total + 1e-30)

@@ -122,7 +122,9 @@ class Transcriber:
             while opening and not opening[0].any():
                 opening, skipped = [*opening[1:], *islice(seconds, 1)], skipped + 1
             found, seconds = survey(opening, self._rate), chain(opening, seconds)
-        for part in self._parts(seconds, self._settle(replace(found, rms=level or found.rms))):
+        if level:
+            found = replace(found, rms=level, gain_control=None)
+        for part in self._parts(seconds, self._settle(found)):
             if len(part.notes) or len(part.pedal):
                 yield part.retimed(shift=skipped)
 
@@ -134,9 +136,10 @@ class Transcriber:
     def _parts(self, blocks: Iterable[Array], found: Survey) -> Iterator[Performance]:
         # The tuning is corrected as on a tape machine, which works for any model; times are put back after.
         speed = 2 ** (-found.cents / 1200)
-        tuned = conform(blocks, self._rate * speed, self._rate) if found.cents else blocks
+        level = found.standardise(blocks, self._rate)
+        tuned = conform(level, self._rate * speed, self._rate) if found.cents else level
         grid = self._extractor.grid
-        lead, opened = with_lead_in(map(found.standardise, tuned), grid)
+        lead, opened = with_lead_in(tuned, grid)
         chunks = cut_chunks(opened, grid.hop, self._chunk_frames, self._margin)
         outputs = map_ahead(self._pool, self._predict, chunks, self._threads + 1)
         parts = decode_stream(outputs, grid, self._decode)

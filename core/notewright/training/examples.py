@@ -25,7 +25,7 @@ from notewright.progress import progress_bar
 from notewright.training.alignment import misalignment, warn_of
 from notewright.workers import cores, map_ahead
 
-_CACHE_VERSION = 3
+_CACHE_VERSION = 4
 _SAMPLES, _FEATURES = "samples.f32", "features.f32"
 _CHUNK_FRAMES = 2048  # a long recording's windows, all at once, would fill the memory
 
