@@ -46,6 +46,29 @@ def test_a_short_dip_does_not_end_a_note():
     assert note.release == pytest.approx(1.5, abs=0.005)
 
 
+def doubted(played, time, pitch, peak):
+    """The pitches heard at `time`, when that key's onset is only `peak` high."""
+    outputs, frame = label(played, GRID, 200), round(time * 100)
+    outputs["onset"][frame - 1 : frame + 2, pitch - 21] *= peak
+    notes = decode(Predictions(outputs, GRID)).notes
+    return notes.pitch[abs(notes.onset - time) < 0.02].tolist()
+
+
+def test_a_doubtful_restrike_counts_only_if_its_chord_repeats():
+    chords = [
+        (time, time + 0.2, pitch, 70) for time in (0.2025, 0.4025, 0.6025, 0.8025) for pitch in (60, 64)
+    ]
+    line = [(time, time + 0.2, 65 + round(time * 5), 70) for time in (0.2025, 0.4025, 0.6025, 0.8025)]
+    assert doubted(Performance(Notes.of(chords)), 0.6, 60, 0.55) == [60, 64]
+    assert doubted(Performance(Notes.of(chords[::2] + line)), 0.6, 60, 0.55) == [68]
+
+
+def test_a_low_peak_counts_if_it_is_spread_over_two_frames():
+    between, on_a_frame = (Performance(Notes.of([(time, 1, 60, 70)])) for time in (0.505, 0.5))
+    assert doubted(between, 0.5, 60, 0.4) == [60]
+    assert doubted(on_a_frame, 0.5, 60, 0.4) == []
+
+
 def test_a_key_is_held_until_the_pedal_that_catches_it():
     outputs = label(Performance(Notes.of([(0.1, 0.6, 60, 80)]), np.array([[0.5, 1.5]])), GRID, 200)
     outputs["key_down"][30:] = 0

@@ -3,7 +3,9 @@
 import numpy as np
 
 from notewright.arrays import Array
+from notewright_plugins.decoders.runs import log_odds
 
+_DOUBT = 0.01
 _GONE = 0.05
 _PATIENCE_FRAMES = 20
 _OFFSET_WEIGHT = 3.0
@@ -28,7 +30,7 @@ def find_ends(held: Array, offsets: Array | None, key: Array, frame: Array, rest
     counts = last - first + 1
     starts = np.cumsum(counts) - counts
     place = np.repeat(first - starts, counts) + np.arange(counts.sum())
-    odds = _log_odds(level[place]) - _log_odds(np.array(_HELD))
+    odds = log_odds(level[place], _DOUBT) - log_odds(_HELD, _DOUBT)
     evidence = np.cumsum(odds) - odds
     if offsets is not None:
         ending = np.pad(offsets.T, ((0, 0), (0, 3))).ravel()
@@ -49,9 +51,3 @@ def _given_up(level: Array, first: Array) -> Array:
     gone[_PATIENCE_FRAMES:] |= doubted[_PATIENCE_FRAMES:] - doubted[:-_PATIENCE_FRAMES] == _PATIENCE_FRAMES
     places = np.flatnonzero(gone)
     return places[np.searchsorted(places, first)]
-
-
-def _log_odds(probability: Array) -> Array:
-    clipped = probability.astype(float).clip(0.01, 0.99)
-    odds: Array = np.log(clipped / (1 - clipped))
-    return odds

@@ -11,6 +11,13 @@ def adjusted(threshold: float, sensitivity: float) -> float:
     return float(weight / (weight + 1 - threshold))
 
 
+def log_odds(probability: Array | float, doubt: float) -> Array:
+    """Of a probability that is kept `doubt` away from 0 and 1."""
+    clipped = np.clip(probability, doubt, 1 - doubt, dtype=float)
+    odds: Array = np.log(clipped / (1 - clipped))
+    return odds
+
+
 def runs(probabilities: Array, on: float, off: float) -> tuple[Array, Array, Array, Array]:
     """The stretches of `[frames, columns]` that stay above `off` and somewhere exceed `on`.
 
