@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import yaml
 
 import notewright
 from notewright import InputError, Registry, Transcriber, UsageError, read_midi
@@ -59,6 +60,14 @@ def test_a_used_folder_is_refused(tiny, finished, tmp_path):
     with pytest.raises(UsageError, match="not a run's folder"):
         run(tiny, tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+def test_a_run_that_was_stored_before_an_option_existed_is_still_the_same_run(tiny, finished, tmp_path):
+    folder = shutil.copytree(finished.folder, tmp_path / "run")
+    stored = yaml.safe_load((folder / "recipe.yaml").read_text())
+    del stored["extractor"]["floor_db"]
+    (folder / "recipe.yaml").write_text(yaml.safe_dump(stored))
+    assert run(tiny, folder).metrics == finished.metrics
 
 
 def test_one_override_trains_on_a_folder_of_pairs(tiny, tmp_path, caplog, monkeypatch):
@@ -129,4 +138,4 @@ def test_the_fine_tuning_recipe_fits_the_shipped_model(tmp_path):
     tuning = load_recipe("finetune", [f"dataset.path={tmp_path}"]).resolved
     shipped = json.loads((Registry().create("pretrained", "piano") / "model.json").read_text())
     for section in ("extractor", "model"):
-        assert json.loads(json.dumps(tuning[section])) == shipped[section]
+        assert json.loads(json.dumps(tuning[section])).items() >= shipped[section].items()

@@ -60,12 +60,12 @@ def run(
     folder = Path(out).expanduser() if out else Path("runs", f"{loaded.name}-{digest(loaded.resolved)[:8]}")
     if not loaded.runs:
         return _run_one(loaded, folder, registry)
-    with claimed(folder, loaded):
+    with claimed(folder, loaded, registry):
         return _run_variants(loaded, folder, cluster, registry)
 
 
 def _run_one(recipe: Recipe, folder: Path, registry: Registry) -> RunResult:
-    with claimed(folder, recipe):
+    with claimed(folder, recipe, registry):
         if not (folder / METRICS).exists():
             from notewright.training.run import execute
 

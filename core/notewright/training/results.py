@@ -10,10 +10,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from notewright.errors import InputError, UsageError
+from notewright.errors import InputError, RecipeError, UsageError
 from notewright.inference.folder import RECIPE
 from notewright.io.atomic import write_atomically
-from notewright.recipe import Recipe
+from notewright.recipe import Recipe, load_recipe
+from notewright.registry import Registry
 
 METRICS, REPORT, CHECKPOINT = "metrics.json", "report.html", "checkpoint.npz"
 _SHOWN = {"frame": "frame", "onset": "onset", "with_offset": "with offset", "with_velocity": "with velocity"}
@@ -43,11 +44,11 @@ class RunResult:
 
 
 @contextmanager
-def claimed(folder: Path, recipe: Recipe) -> Iterator[None]:
+def claimed(folder: Path, recipe: Recipe, registry: Registry) -> Iterator[None]:
     """Holds `folder` for `recipe`. It must be new, empty, or this very recipe's, and in no other use."""
     stated, text = folder / RECIPE, recipe.to_yaml().encode()
     if stated.is_file():
-        if stated.read_bytes() != text:
+        if stated.read_bytes() != text and _restated(stated, registry) != text:
             raise UsageError(f"{folder}: holds the run of a different recipe. Give another --out.")
     elif folder.is_file() or any(folder.glob("[!.]*")):
         raise UsageError(f"{folder}: exists and is not a run's folder. Give another --out.")
@@ -61,3 +62,11 @@ def claimed(folder: Path, recipe: Recipe) -> Iterator[None]:
         ) from error
     with lock:
         yield
+
+
+def _restated(path: Path, registry: Registry) -> bytes | None:
+    """A stored recipe with the defaults of any options that its components have gained since."""
+    try:
+        return load_recipe(path, (), registry).to_yaml().encode()
+    except RecipeError:
+        return None
