@@ -7,6 +7,7 @@ augment:
     - {use: pitch_shift, semitones: [-2, 2], probability: 0.5}
     - {use: equaliser, spread_db: 3, tilt_db: 3, probability: 0.5}
     - {use: noise, colour: random, snr_db: [25, 60], probability: 0.5}
+model: {fixed_statistics: true}
 train:
   start_from: piano
   epochs: 8

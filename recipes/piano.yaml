@@ -10,9 +10,10 @@ dataset:
     pianos/generaluser.sfz: 0.3
   music:
     music/piano_midi_de: 0.5
-    music/openscore_lieder: 0.2
-    music/pop909: 0.12
-  composed: 0.18
+    music/openscore_lieder: 0.15
+    music/pop909: 0.06
+  composed: 0.09
+  passagework: 0.2
 extractor:
   use: dft
   window_ms: [48, 96, 192]
@@ -24,20 +25,21 @@ labeler: {use: piano}
 augment:
   audio:
     - {use: noise, colour: voice, snr_db: [6, 30], probability: 0.15}
-    - {use: noise, files: noise, snr_db: [8, 38], probability: 0.2}
-    - {use: noise, colour: applause, snr_db: [10, 35], probability: 0.03}
+    - {use: noise, files: noise, snr_db: [8, 38], probability: 0.15}
+    - {use: noise, colour: applause, snr_db: [10, 35], probability: 0.02}
     - {use: noise, colour: voice, snr_db: [-4, 8], alone: true, probability: 0.012}
     - {use: noise, colour: applause, snr_db: [-4, 8], alone: true, probability: 0.004}
     - {use: noise, colour: random, snr_db: [-4, 30], alone: true, probability: 0.004}
-    - {use: reverb, files: rooms, measured: 0.35, decay_seconds: [0.25, 2.8], wet_db: [-12, 7], probability: 0.9}
-    - {use: reverb, files: rooms, decay_seconds: [0.2, 1], wet_db: [-8, 8], probability: 0.12}
-    - {use: equaliser, spread_db: 4, tilt_db: 7, low_cut_hz: [15, 70]}
-    - {use: noise, colour: random, snr_db: [10, 32], probability: 0.22}
-    - {use: equaliser, tilt_db: 0, low_cut_hz: [80, 380], high_cut_hz: [3000, 9000], probability: 0.25}
+    - {use: reverb, files: rooms, measured: 0.35, decay_seconds: [0.3, 2.4], wet_db: [-12, 4], probability: 0.92}
+    - {use: reverb, files: rooms, decay_seconds: [0.2, 1], wet_db: [-8, 6], probability: 0.2}
+    - {use: equaliser, spread_db: 3.5, tilt_db: 6, low_cut_hz: [15, 70]}
+    - {use: equaliser, tilt_db: 0, low_cut_hz: [80, 320], high_cut_hz: [4000, 9000], probability: 0.25}
+    - {use: noise, colour: pink, snr_db: [14, 30], probability: 0.25}
+    - {use: noise, colour: random, snr_db: [10, 32], probability: 0.1}
     - {use: noise, colour: random, snr_db: [32, 70]}
     - {use: noise, colour: hum, snr_db: [20, 50], probability: 0.08}
-    - {use: compressor, ratio: [1, 3], ceiling: [2, 30], probability: 0.18}
-    - {use: gain, db: [-14, 8], probability: 0.06}
+    - {use: compressor, ratio: [1, 3], ceiling: [3, 30], probability: 0.15}
+    - {use: gain, db: [-14, 8], probability: 0.04}
 model:
   use: piano
   channels: 80
@@ -57,4 +59,4 @@ train:
   keep: last
   mixed_precision: true
 export: {int8: true}
-decoder: {use: onsets}
+decoder: {use: onsets, late_ms: 2}

@@ -68,12 +68,13 @@ def heard_in(piano, example):
     return score(Performance(Notes.from_arrays(*inside.columns)), piano.transcribe(example.audio))["onset"]
 
 
-@pytest.mark.parametrize("source", ["composed", "music", "recordings"])
+@pytest.mark.parametrize("source", ["composed", "passagework", "music", "recordings"])
 def test_endless_clips_are_new_and_match_their_labels(piano, piece, sound, tmp_path, source):
     (tmp_path / "piece.mid").write_bytes(encode_midi(piece))
     soundfile.write(tmp_path / "piece.wav", sound, RATE)
     options = {
         "composed": {},
+        "passagework": {"passagework": 100},
         "music": {"music": {tmp_path: 100}},
         "recordings": {"recordings": tmp_path, "recorded_share": 1},
     }

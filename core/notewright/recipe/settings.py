@@ -19,7 +19,8 @@ class TrainSettings:
     patience: stop after so many epochs without a lower validation loss.
     keep: ship the weights of the lowest validation loss, or the last.
     start_from: a pretrained model's name or a model folder, whose weights training starts from.
-    mixed_precision: compute in bfloat16 where there is an accelerator.
+    mixed_precision: compute in bfloat16 where that is faster: on an accelerator, or through PyTorch on a
+        processor that has it.
     """
 
     epochs: Count = 10

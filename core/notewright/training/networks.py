@@ -27,6 +27,14 @@ def device() -> str:
     return str(keras.distribution.list_devices()[0].partition(":")[0])
 
 
+def _bfloat16_is_faster() -> bool:
+    if device() != "torch":
+        return device() in ("gpu", "tpu")
+    import torch
+
+    return bool(torch.cuda.is_available() or torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def build_for_training(recipe: Recipe, registry: Registry) -> KerasModel:
     """Seeded and compiled, with each batch shared between the devices where it divides evenly."""
     settings, model, shapes = recipe.train, recipe.pipeline.model, recipe.pipeline.shapes
@@ -37,9 +45,8 @@ def build_for_training(recipe: Recipe, registry: Registry) -> KerasModel:
         keras.distribution.set_distribution(keras.distribution.DataParallel() if shared else None)
         if count > 1:
             _log.info("Training on %d of %d devices.", count if shared else 1, count)
-    keras.config.set_dtype_policy(
-        "mixed_bfloat16" if settings.mixed_precision and device() in ("gpu", "tpu") else "float32"
-    )
+    halved = settings.mixed_precision and _bfloat16_is_faster()
+    keras.config.set_dtype_policy("mixed_bfloat16" if halved else "float32")
     try:
         network = model.build(shapes)
     finally:

@@ -19,6 +19,7 @@ from notewright_plugins.rendering.bank import OVERSAMPLING, Bank, load_bank, ove
 from notewright_plugins.rendering.compose import polyphony
 from notewright_plugins.rendering.corpus import Corpus, reinterpreted, transposed
 from notewright_plugins.rendering.humanise import humanise
+from notewright_plugins.rendering.passagework import passagework
 from notewright_plugins.rendering.piano import play
 from notewright_plugins.rendering.samples import RATE
 
@@ -37,7 +38,8 @@ class Endless:
     pianos: SFZ files, or folders of them, with a weight for each piano; by default the embedded piano.
     music: MIDI files or folders, each with its share of the clips. Sequenced music is humanised.
     composed: the share of composed music, beside those.
-    composed_pieces: how many two-minute pieces are composed.
+    passagework: the share of composed repeated chords, fast figures and full chords, which are hard to hear.
+    composed_pieces: how many two-minute pieces are composed, of each kind.
     recordings: a folder of audio and MIDI pairs, from which some clips are cut, at a random speed.
     recorded_share: how many of the clips those are.
     """
@@ -45,6 +47,7 @@ class Endless:
     pianos: dict[Path, NonNegative] = field(default_factory=dict)
     music: dict[Path, Positive] = field(default_factory=dict)
     composed: Positive = 0.2
+    passagework: NonNegative = 0.0
     composed_pieces: Count = 200
     recordings: Path | None = None
     recorded_share: Fraction = 0.1
@@ -93,6 +96,9 @@ class Endless:
     def _corpus(self) -> Corpus:
         rng = np.random.default_rng(0)
         groups = [([polyphony(rng, _COMPOSED_SECONDS) for _ in range(self.composed_pieces)], self.composed)]
+        if self.passagework:
+            hard = [passagework(rng, _COMPOSED_SECONDS) for _ in range(self.composed_pieces)]
+            groups.append((hard, self.passagework))
         for path, share in self.music.items():
             read = map(read_midi, files_at(path, *MIDI_SUFFIXES))
             if not (pieces := [humanise(piece, rng) for piece in read if len(piece.notes) > 1]):

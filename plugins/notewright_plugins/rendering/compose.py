@@ -52,8 +52,7 @@ def polyphony(rng: Rng, seconds: float, pedalled: float = 0.5, pace: float = 1.0
     while start < seconds - 0.5:
         beat, velocity, root = rng.uniform(0.35, 0.9) / pace, rng.uniform(40, 95), rng.integers(12)
         end = min(start + beat * rng.integers(2, 8), seconds)
-        keyboard = LOWEST_KEY + np.arange(KEYS)
-        scale = keyboard[np.isin((keyboard - root) % 12, _SCALES[rng.integers(len(_SCALES))])]
+        scale = random_scale(rng, int(root))
         for low, high, accent in ((24, 62, -6), (55, 102, 6)):
             if rng.random() < 0.93:
                 notes += _hand(rng, (start, end), scale, rng.uniform(low, high), beat, velocity + accent)
@@ -64,6 +63,12 @@ def polyphony(rng: Rng, seconds: float, pedalled: float = 0.5, pace: float = 1.0
             )
         start = end + (rng.uniform(0.4, 2) if rng.random() < 0.08 else 0)
     return playable(Performance(Notes.of(notes), np.array(pedal).reshape(-1, 2)))
+
+
+def random_scale(rng: Rng, root: int) -> Array:
+    """The keyboard's pitches in a scale or a chord on the pitch class `root`."""
+    keyboard = LOWEST_KEY + np.arange(KEYS)
+    return keyboard[np.isin((keyboard - root) % 12, _SCALES[rng.integers(len(_SCALES))])]
 
 
 def one_at_a_time(rng: Rng, seconds: float, chords: Sequence[Sequence[int]]) -> Performance:

@@ -11,7 +11,7 @@ from notewright.arrays import Rng, namespace
 from notewright.performance import KEYS, LOWEST_KEY
 from notewright_plugins.rendering.signals import sometimes
 
-_NOTES_PER_SECOND, _PRESSES_PER_SECOND = 20, 4
+_NOTES_PER_SECOND, _PRESSES_PER_SECOND = 26, 4
 _LEAD_SECONDS = (-0.7, 2.5)  # from a passage's first note to the start of its clip
 _TRIMMED = 0.12  # the share of clips that begin on their first attack, as edited recordings do
 _NEVER = 1e4

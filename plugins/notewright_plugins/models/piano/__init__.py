@@ -24,6 +24,8 @@ class PianoNetwork:
     stem_channels: the features that a key gathers from each partial.
     mixed_channels: how many channels of a block are mixed across keys.
     pedal_channels: the width of the whole-keyboard branch.
+    fixed_statistics: training keeps the batch normalisation's statistics. It is for going on from trained
+        weights in small batches, where it is also faster.
     """
 
     channels: Count = 48
@@ -31,6 +33,7 @@ class PianoNetwork:
     stem_channels: Count = 16
     mixed_channels: Count = 16
     pedal_channels: Count = 48
+    fixed_statistics: bool = False
 
     def __post_init__(self) -> None:
         if self.mixed_channels > self.channels:

@@ -16,33 +16,59 @@ PARTIALS = (-24, -19, -12, 0, 12, 19, 24, 28, 31, 34, 36, 38, 40)
 
 
 class Convolution(Layer):  # type: ignore[misc]
-    """A convolution whose kernel is stored as a matrix, which is the form that Muon optimises."""
+    """A convolution and its batch normalisation. The kernel is a matrix, which is what Muon optimises."""
 
     def __init__(
-        self, channels: int, size: tuple[int, int] = (1, 1), dilation: int = 1, **kwargs: Any
+        self,
+        channels: int,
+        size: tuple[int, int] = (1, 1),
+        dilation: int = 1,
+        *,
+        gain: float = 1,
+        fixed_statistics: bool = False,
+        name: str,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(name=name)
         self.channels, self.size, self.dilations = channels, size, (dilation, 1)
+        self.fixed_statistics = fixed_statistics
+        self.norm = keras.layers.BatchNormalization(
+            momentum=0.98, gamma_initializer=keras.initializers.Constant(gain), name="norm"
+        )
 
     def build(self, shape: tuple[int, ...]) -> None:
         self.kernel_shape = (*self.size, shape[-1], self.channels)
-        self.kernel = self.add_weight((int(np.prod(self.kernel_shape[:-1])), self.channels), name="kernel")
+        rows = int(np.prod(self.kernel_shape[:-1]))
+        self.kernel = self.add_weight((rows, self.channels), name="kernel", autocast=False)
+        self.norm.build(self.compute_output_shape(shape))
 
-    def call(self, x: Any) -> Any:
-        if self.size[1] > 1:
-            kernel = ops.reshape(self.kernel, self.kernel_shape)
+    def call(self, x: Any, training: bool = False) -> Any:
+        if training and not self.fixed_statistics:
+            return self.norm(self._convolve(x, self.kernel), training=True)
+        kernel, bias = self._folded()
+        return self._convolve(x, kernel) + ops.cast(bias, self.compute_dtype)
+
+    def _folded(self) -> tuple[Any, Any]:
+        """The kernel and the bias that do the normalisation too, which saves several passes over the data."""
+        scale = self.norm.gamma * ops.rsqrt(self.norm.moving_variance + self.norm.epsilon)
+        return self.kernel * scale, self.norm.beta - self.norm.moving_mean * scale
+
+    def _convolve(self, x: Any, kernel: Any) -> Any:
+        kernel = ops.cast(kernel, self.compute_dtype)
+        if self.size[1] > 1 or keras.backend.backend() != "jax":
+            kernel = ops.reshape(kernel, self.kernel_shape)
             return ops.conv(x, kernel, padding="same", dilation_rate=self.dilations)
-        # Along time alone, a product with shifted copies trains twice as fast on a GPU as a convolution.
+        # Along time alone, JAX trains a product with shifted copies twice as fast as a convolution.
         step, span = self.dilations[0], (self.size[0] - 1) * self.dilations[0]
         padded = ops.pad(x, ((0, 0), (span // 2, span // 2), (0, 0), (0, 0)))
         taps = [padded[:, start : start - span or None] for start in range(0, span + 1, step)]
-        return ops.matmul(ops.concatenate(taps, -1), self.kernel)
+        return ops.matmul(ops.concatenate(taps, -1), kernel)
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return (*shape[:-1], self.channels)
 
     def to_onnx(self, graph: Graph, x: str) -> str:
-        return graph.convolve(x, self.kernel.numpy().reshape(self.kernel_shape), dilations=self.dilations)
+        kernel, bias = map(ops.convert_to_numpy, self._folded())
+        return graph.convolve(x, kernel.reshape(self.kernel_shape), bias, dilations=self.dilations)
 
 
 class GatherPartials(Layer):  # type: ignore[misc]
@@ -99,7 +125,14 @@ class MixIntervals(Layer):  # type: ignore[misc]
         return shifted[:, :, KEYS - 1 :]
 
     def call(self, x: Any) -> Any:
-        return ops.einsum("btkc,ckj->btjc", x[..., : self.channels], self.matrices())
+        if keras.backend.backend() == "jax":
+            return ops.einsum("btkc,ckj->btjc", x[..., : self.channels], self.matrices())
+        # PyTorch multiplies by an identity matrix several times faster than it copies a transpose.
+        pick = ops.eye(self.channels, x.shape[-1], dtype=self.compute_dtype)
+        by_channel = ops.matmul(pick, ops.transpose(ops.reshape(x, (-1, x.shape[-1]))))
+        mixed = ops.matmul(ops.reshape(by_channel, (self.channels, -1, KEYS)), self.matrices())
+        rows = ops.matmul(ops.transpose(ops.reshape(mixed, (self.channels, -1))), pick[:, : self.channels])
+        return ops.reshape(rows, (*ops.shape(x)[:-1], self.channels))
 
     def to_onnx(self, graph: Graph, x: str) -> str:
         interval = np.arange(KEYS, dtype=np.int32) - np.arange(KEYS, dtype=np.int32)[:, None] + KEYS - 1

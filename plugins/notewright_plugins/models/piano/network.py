@@ -1,5 +1,6 @@
 """The piano network's layout."""
 
+from functools import partial
 from typing import Any
 
 from notewright import Shapes
@@ -20,43 +21,37 @@ layers = keras.layers
 
 
 def build(size: PianoNetwork, shapes: Shapes) -> KerasModel:
+    convolution = partial(Convolution, fixed_statistics=size.fixed_statistics)
+
+    def unit(x: Any, name: str, channels: int, taps: tuple[int, int] = (1, 1), dilation: int = 1) -> Any:
+        return layers.ReLU()(convolution(channels, taps, dilation, name=name)(x))
+
+    def block(x: Any, name: str, dilation: int) -> Any:
+        timed = unit(x, f"{name}_time", size.channels, (3, 1), dilation)
+        both = layers.Concatenate()(
+            [timed, MixIntervals(size.mixed_channels, name=f"{name}_intervals")(timed)]
+        )
+        return layers.Add()([x, convolution(size.channels, gain=0.3, name=f"{name}_join")(both)])
+
     features = keras.Input((None, shapes.bins, shapes.channels), name="features")
-    x = _unit(features, "stem", size.stem_channels, (3, 3))
+    x = unit(features, "stem", size.stem_channels, (3, 3))
     x = GatherPartials(LOWEST_KEY - (shapes.lowest_pitch or 0))(x)
-    x = KeyBias(name="keys")(_unit(x, "partials", size.channels))
+    x = KeyBias(name="keys")(unit(x, "partials", size.channels))
     blocks = list(enumerate(size.dilations))
     for index, dilation in blocks[:-2]:
-        x = _block(x, f"block{index}", size, dilation)
+        x = block(x, f"block{index}", dilation)
 
     whole = PoolKeys()(x)
     for index, dilation in enumerate(PEDAL_DILATIONS):
-        whole = _unit(whole, f"whole{index}", size.pedal_channels, (3, 1), dilation)
-    x = layers.Add()([x, _normalised(whole, "whole_to_keys", size.channels, gain=0.1)])
+        whole = unit(whole, f"whole{index}", size.pedal_channels, (3, 1), dilation)
+    x = layers.Add()([x, convolution(size.channels, gain=0.1, name="whole_to_keys")(whole)])
 
     for index, dilation in blocks[-2:]:
-        x = _block(x, f"block{index}", size, dilation)
-    x = _unit(x, "last", size.channels)
+        x = block(x, f"block{index}", dilation)
+    x = unit(x, "last", size.channels)
     per_key = {name: columns for name, columns in shapes.labels.items() if columns > 1}
     per_frame = {name: columns for name, columns in shapes.labels.items() if columns == 1}
     return keras.Model(features, _outputs(x, "head_keys", per_key) | _outputs(whole, "head_whole", per_frame))
-
-
-def _normalised(
-    x: Any, name: str, channels: int, size: tuple[int, int] = (1, 1), dilation: int = 1, gain: float = 1
-) -> Any:
-    gamma = keras.initializers.Constant(gain)
-    x = Convolution(channels, size, dilation, name=name)(x)
-    return layers.BatchNormalization(momentum=0.98, gamma_initializer=gamma, name=f"{name}_norm")(x)
-
-
-def _unit(x: Any, name: str, channels: int, size: tuple[int, int] = (1, 1), dilation: int = 1) -> Any:
-    return layers.ReLU()(_normalised(x, name, channels, size, dilation))
-
-
-def _block(x: Any, name: str, size: PianoNetwork, dilation: int) -> Any:
-    timed = _unit(x, f"{name}_time", size.channels, (3, 1), dilation)
-    both = layers.Concatenate()([timed, MixIntervals(size.mixed_channels, name=f"{name}_intervals")(timed)])
-    return layers.Add()([x, _normalised(both, f"{name}_join", size.channels, gain=0.3)])
 
 
 def _outputs(x: Any, name: str, labels: dict[str, int]) -> dict[str, Any]:

@@ -1,0 +1,10 @@
+extends: piano_fast.yaml
+description: The fast model, trained further without a GPU. It is quickest with KERAS_BACKEND=torch.
+model: {fixed_statistics: true}
+train:
+  start_from: piano-fast
+  epochs: 25
+  steps_per_epoch: 40
+  batch_size: 8
+  learning_rate: 5e-4
+  warmup_epochs: 0
