@@ -87,14 +87,42 @@ def test_endless_clips_are_new_and_match_their_labels(piano, piece, sound, tmp_p
     assert np.median([heard_in(piano, clip) for clip in clips]) > 85
 
 
-def test_the_compiled_chain_makes_batches_that_the_model_understands():
+@pytest.fixture
+def pairs(render, tmp_path):
+    """Makes a folder with one recording: a slow line, 4 notes a second."""
+
+    def write(pedal=()):
+        onset = np.arange(0.2, 39, 0.25)
+        line = Notes.from_arrays(onset, onset + 0.2, np.random.default_rng(0).integers(45, 85, len(onset)))
+        played = Performance(line, np.reshape(pedal, (-1, 2)))
+        (tmp_path / "line.mid").write_bytes(encode_midi(played))
+        soundfile.write(tmp_path / "line.wav", render(played, 40), RATE)
+        return tmp_path
+
+    return write
+
+
+@pytest.mark.parametrize(("pedal", "fewest", "most"), [((), 30, 60), ((0.0, 40.0), 10, 20)])
+def test_only_unpedalled_cuts_are_layered(piano, pairs, pedal, fewest, most):
+    options = {"recordings": pairs(pedal), "recorded_share": 1, "recorded_layers": 3}
+    dataset, rng = (
+        registry.create("dataset", "endless", composed_pieces=1, **options),
+        np.random.default_rng(0),
+    )
+    clips = [dataset.draw(rng, 4 * RATE, RATE) for _ in range(5)]
+    struck = [(n.velocity > 0) & (abs(n.onset - 2) < 2) for n in (clip.performance.notes for clip in clips)]
+    assert fewest < np.median([one.sum() for one in struck]) < most
+    assert np.median([heard_in(piano, clip) for clip in clips]) > 90
+
+
+def test_the_compiled_chain_makes_batches_that_the_model_understands(pairs):
     # XLA's CPU transforms can deadlock on a small thread pool, so this runs apart and on one thread.
     script, flags = (
         Path(__file__).with_name("traced_chain.py"),
         {"XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"},
     )
     done = subprocess.run(
-        [sys.executable, script], env=os.environ | flags, capture_output=True, text=True, timeout=200
+        [sys.executable, script, pairs()], env=os.environ | flags, capture_output=True, text=True, timeout=200
     )
     assert done.returncode == 0, done.stderr
     assert float(done.stdout) > 0.75

@@ -1,5 +1,7 @@
 """Prints how well the shipped model's onsets correlate with the labels of batches that JAX compiled."""
 
+import sys
+
 import numpy as np
 
 from notewright import Registry
@@ -11,8 +13,9 @@ from notewright.training.tracing import traced_batches
 
 model = ModelFolder.open("piano", Registry())
 chain = [{"use": name, "probability": 0.5} for name in ("reverb", "equaliser", "noise", "compressor", "gain")]
+recorded = {"recordings": sys.argv[1], "recorded_share": 0.4, "recorded_layers": 2}
 parts = {
-    "dataset": {"use": "endless", "composed_pieces": 2},
+    "dataset": {"use": "endless", "composed_pieces": 2, **recorded},
     "labeler": {"use": "piano"},
     "augment": {"audio": chain},
 }

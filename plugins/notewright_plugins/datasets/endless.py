@@ -1,31 +1,30 @@
 """Training clips that are rendered as they are needed, so that none comes twice."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
-from notewright import Audio, AudioExample, InputError, Shapes, read_audio, read_midi
-from notewright.arrays import Array, Rng, choose, namespace
+from notewright import AudioExample, InputError, Notes, Shapes, read_midi
+from notewright.arrays import Rng, choose, namespace
 from notewright.components import Splits
-from notewright.inference.level import standardised
-from notewright.io.folders import MIDI_SUFFIXES, find_pairs
+from notewright.io.folders import MIDI_SUFFIXES
 from notewright.options import Count, Fraction, NonNegative, Positive
-from notewright_plugins.datasets.material import files_at, weighted_files
+from notewright_plugins.datasets.material import files_at, pairs_at, weighted_files
 from notewright_plugins.datasets.rendered import Rendered
-from notewright_plugins.rendering.bank import OVERSAMPLING, Bank, load_bank, oversampled, read_between
+from notewright_plugins.rendering.bank import Bank, load_bank
 from notewright_plugins.rendering.compose import polyphony
-from notewright_plugins.rendering.corpus import Corpus, reinterpreted, transposed
+from notewright_plugins.rendering.corpus import Corpus, reinterpreted
 from notewright_plugins.rendering.humanise import humanise
 from notewright_plugins.rendering.passagework import passagework
 from notewright_plugins.rendering.piano import play
+from notewright_plugins.rendering.recordings import Recordings
 from notewright_plugins.rendering.samples import RATE
 
 _COMPOSED_SECONDS = 120
 _HELD_OUT_PIECES = 4
-_GAP_SECONDS = 60  # of silence around each recording, for a clip that runs past its ends
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Endless:
     composed_pieces: how many two-minute pieces are composed, of each kind.
     recordings: a folder of audio and MIDI pairs, from which some clips are cut, at a random speed.
     recorded_share: how many of the clips those are.
+    recorded_layers: the most cuts that are laid over one another in such a clip, where none has pedal.
     """
 
     pianos: dict[Path, NonNegative] = field(default_factory=dict)
@@ -51,6 +51,7 @@ class Endless:
     composed_pieces: Count = 200
     recordings: Path | None = None
     recorded_share: Fraction = 0.1
+    recorded_layers: Count = 1
 
     channels: ClassVar = 1
     traceable: ClassVar = True
@@ -70,23 +71,26 @@ class Endless:
         ).splits()
 
     def draw(self, rng: Rng, samples: int, rate: int) -> AudioExample:
+        if self.recordings is None:
+            return self._render(rng, samples)
+        xp, chosen = namespace(rng), rng.random() < self.recorded_share
+        if xp is np and not chosen:
+            return self._render(rng, samples)
+        recorded = self._recorded.draw(rng, samples, self.recorded_layers)
+        if xp is np:
+            return recorded
+        # Tracing computes both, and needs them in one shape.
+        rendered = self._render(rng, samples)
+        spare = len(recorded.performance.notes) - len(rendered.performance.notes)
+        notes = Notes(*(xp.pad(column, (0, spare)) for column in rendered.performance.notes.columns))
+        return choose(
+            chosen, recorded, replace(rendered, performance=replace(rendered.performance, notes=notes))
+        )
+
+    def _render(self, rng: Rng, samples: int) -> AudioExample:
         passage, _, _ = self._corpus.draw(rng, samples / RATE)
         performance = reinterpreted(passage, rng)
-        rendered = AudioExample(play(performance, self._bank, rng, samples), performance)
-        if self.recordings is None:
-            return rendered
-        return choose(rng.random() < self.recorded_share, self._cut(rng, samples), rendered)
-
-    def _cut(self, rng: Rng, samples: int) -> AudioExample:
-        xp, (corpus, sound, starts) = namespace(rng), self._recorded
-        passage, piece, origin = corpus.draw(rng, samples / RATE)
-        semitones = rng.integers(-3, 4)
-        speed = 2 ** ((semitones + rng.normal(0, 0.05)) / 12)
-        start = xp.asarray(starts)[piece] + xp.round(origin * RATE * OVERSAMPLING).astype(int)
-        wave = read_between(sound, start, xp.arange(samples) * (speed * OVERSAMPLING)).astype(np.float32)
-        return AudioExample(
-            Audio(wave[:, None], RATE), transposed(passage, semitones).retimed(scale=1 / speed)
-        )
+        return AudioExample(play(performance, self._bank, rng, samples), performance)
 
     @cached_property
     def _bank(self) -> Bank:
@@ -107,15 +111,6 @@ class Endless:
         return Corpus(groups)
 
     @cached_property
-    def _recorded(self) -> tuple[Corpus, Array, Array]:
-        """The recordings' notes, their sound end to end, and where each begins in it."""
+    def _recorded(self) -> Recordings:
         assert self.recordings
-        if not (pairs := find_pairs(self.recordings)):
-            raise InputError(f"{self.recordings}: holds no pairs of audio and MIDI. Give a folder that does.")
-        gap = _GAP_SECONDS * RATE // 2
-        waves = [
-            oversampled(np.pad(standardised(read_audio(pair.audio, RATE, 1)).samples[:, 0], gap))
-            for pair in pairs
-        ]
-        starts = np.cumsum([0, *map(len, waves)]) + gap * OVERSAMPLING
-        return Corpus([([read_midi(pair.midi) for pair in pairs], 1.0)]), np.concatenate(waves), starts
+        return Recordings(pairs_at(self.recordings))

@@ -13,6 +13,7 @@ from notewright.components import Pair, Splits
 from notewright.errors import InputError
 from notewright.io.folders import find_files, find_pairs
 from notewright.options import Count, Fraction
+from notewright_plugins.datasets.material import pairs_at
 
 _SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -49,9 +50,7 @@ class FolderDataset:
 
     def splits(self) -> Splits:
         if self.test == 1:
-            if not (pairs := find_pairs(self.path)):
-                raise InputError(f"{self.path}: holds no pairs of audio and MIDI. Give a folder that does.")
-            return Splits([], [], pairs)
+            return Splits([], [], pairs_at(self.path))
         listed = _maestro_splits(self.path)
         splits: dict[str, list[Pair]] = {"train": [], "validation": [], "test": []}
         unplaced: list[Pair] = []

@@ -11,7 +11,7 @@ from notewright_plugins.rendering.bank import OVERSAMPLING, VELOCITY_STEP, Bank,
 from notewright_plugins.rendering.samples import LEAD_SECONDS, RATE
 from notewright_plugins.rendering.signals import log_uniform, sometimes, wander
 
-_VELOCITY_EXPONENT = 2.5
+VELOCITY_EXPONENT = 2.5
 _GAIN_AT_70 = 0.045  # which puts ordinary music near the standard level
 _HIGHEST_DAMPED_KEY = 67
 _SLOW_DAMPING = 5  # a damper leaves a little of the sound, which dies this many times more slowly
@@ -38,7 +38,7 @@ class _Strokes(NamedTuple):
 
 def loudness(velocity: Any) -> Any:
     """The RMS of a note's attack."""
-    return _GAIN_AT_70 * (velocity / 70) ** _VELOCITY_EXPONENT
+    return _GAIN_AT_70 * (velocity / 70) ** VELOCITY_EXPONENT
 
 
 def vibrate(
