@@ -2,8 +2,15 @@
 
 import os
 
-os.environ.setdefault("KERAS_BACKEND", "jax")
+from notewright.errors import UsageError
 
-import keras
+_CHOSEN = os.environ.setdefault("KERAS_BACKEND", "jax")
+
+try:
+    import keras
+except ImportError as error:
+    raise UsageError(
+        f"Keras cannot load its back end '{_CHOSEN}' ({error}). Install that, or unset KERAS_BACKEND."
+    ) from error
 
 __all__ = ["keras"]

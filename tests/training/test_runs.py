@@ -105,6 +105,18 @@ def test_an_empty_split_is_named_before_any_training(tiny, tmp_path):
         run(tiny, tmp_path, ["dataset.pieces=2"])
 
 
+def test_a_refused_run_leaves_its_folder_free(tiny, tmp_path):
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(InputError, match="no recording with a MIDI file"):
+        run(tiny, tmp_path / "run", [f"dataset.path={tmp_path / 'empty'}"])
+    assert not list(tmp_path.glob("run/[!.]*"))
+
+
+def test_a_missing_back_end_is_named(tiny, tmp_path, start_engine):
+    process = start_engine("run", tiny, "-o", tmp_path, KERAS_BACKEND="openvino")
+    assert "cannot load its back end 'openvino'" in process.communicate(timeout=60)[1]
+
+
 def test_an_experiment_skips_its_finished_runs(tiny, finished, tmp_path, weights):
     recipe = {"extends": str(tiny), "seeds": [0, 1], "variants": {"plain": {}}}
     folder = tmp_path / "experiment"

@@ -44,6 +44,11 @@ def test_velocities_survive_a_gain_control_in_files_and_streams(piano, hissing, 
         assert score(untouched, found)["velocity_correlation"] > 0.95
 
 
+@pytest.mark.parametrize("seconds", [0.1, 2, 5, 30])
+def test_silence_before_the_music_does_not_hide_a_gain_control(flattened, seconds):
+    assert survey([np.pad(flattened.samples, ((round(seconds * RATE), 0), (0, 0)))], RATE).gain_control
+
+
 def test_sound_at_a_steady_gain_is_only_scaled(sound, hissing):
     soft_and_noisy_then_loud = np.concatenate([hissing, 3 * sound[:, None]])
     for samples in (sound[:, None], hissing, soft_and_noisy_then_loud):

@@ -68,6 +68,15 @@ def test_a_stream_that_opens_in_silence_keeps_its_clock_and_level(piano, sound, 
     assert score(heard.retimed(shift=40), streamed)["onset"] > 97
 
 
+def test_silence_does_not_count_towards_what_a_stream_takes_its_level_from(piano, sound):
+    blocks = [sound[: 3 * RATE] / 8, np.zeros(30 * RATE), sound]
+    streamed, whole = (
+        Performance.join(piano.stream(blocks, RATE)),
+        piano.transcribe(np.hstack(blocks), rate=RATE),
+    )
+    assert streamed.notes.velocity.mean() == pytest.approx(whole.notes.velocity.mean(), abs=1)
+
+
 @pytest.mark.parametrize("cents", [-45, -25, 30])
 def test_tuning_is_estimated_and_corrected(piano, piece, sound, cents):
     speed = 2 ** (cents / 1200)

@@ -16,7 +16,7 @@ _HISS_HZ = (3500, 7000)  # above a piano's strong partials, and below a codec's 
 _NO_HISS = 1e-20
 _STRETCH_FRAMES = 32  # levels are compared only within stretches, so that joined recordings do not count
 _FEWEST_FRAMES = 16
-_OPPOSED = -0.45  # the rank correlation between the music's level and the hiss's
+_OPPOSED = -0.35  # the rank correlation between the music's level and the hiss's
 _DEPTH_DB = (3, 14)
 _HOLES_DB = 10.5  # the lowest tenth of plain noise lies 8.2 dB under its median
 _PEAKS_DB = 4  # how much further than usual the gain may fall
@@ -72,10 +72,11 @@ def find_gain_control(power: Array, hiss: Array) -> GainControl | None:
         return None
     level, troughs = hiss.T
     stretch = np.arange(len(power)) // _STRETCH_FRAMES
-    ranks = (np.argsort(np.argsort(values)) for values in (power, level))
+    lately = np.convolve(power, (1, 1))[:-1]  # a control acts a little after the sound
+    ranks = (np.argsort(np.argsort(values)) for values in (lately, level))
     music, noise = (rank - (np.bincount(stretch, rank) / np.bincount(stretch))[stretch] for rank in ranks)
     opposed = music @ noise < _OPPOSED * np.linalg.norm(music) * np.linalg.norm(noise)
-    lowest, low, highest = np.percentile(level, [3, 33, 97]).tolist()
+    lowest, low, highest = np.percentile(level, [5, 33, 97]).tolist()
     # A codec that is short of bits also drops the hiss under loud music, but in holes, or all of it.
     intact = np.median((level - troughs)[level <= low]) < _HOLES_DB and highest - lowest < _DEPTH_DB[1]
     worthwhile = highest - lowest > _DEPTH_DB[0]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -31,7 +31,7 @@ from notewright.workers import cores, map_ahead, use_one_blas_thread
 DEFAULT_MODEL = "piano"
 MOST_CENTS = 200
 _IN_TUNE_CENTS = 10  # the shipped models lose nothing this close to A440, so it is not worth resampling
-_STREAM_SURVEY_SECONDS = 30
+_STREAM_SURVEY_SECONDS, _STREAM_HELD_SECONDS = 30, 300
 _LONG_SECONDS = 60  # worth a progress bar, and a thread for decoding
 _SPOOL_BYTES, _SPOOL_READ_SAMPLES = 8 << 20, 1 << 16
 
@@ -118,9 +118,7 @@ class Transcriber:
         seconds = regroup(conformed, self._rate)
         found, skipped = Survey(), 0
         if level is None or self._tuning_cents is None:
-            opening = list(islice(seconds, _STREAM_SURVEY_SECONDS))
-            while opening and not opening[0].any():
-                opening, skipped = [*opening[1:], *islice(seconds, 1)], skipped + 1
+            skipped, opening = _opening(seconds)
             found, seconds = survey(opening, self._rate), chain(opening, seconds)
         if level:
             found = replace(found, rms=level, gain_control=None)
@@ -167,6 +165,20 @@ def transcribe(
 ) -> Performance:
     """A file, or samples at `rate` hertz, to a performance. `options` are `Transcriber`'s."""
     return Transcriber(**options).transcribe(audio, rate=rate, start=start, end=end)
+
+
+def _opening(seconds: Iterator[Array]) -> tuple[int, list[Array]]:
+    """How many silent seconds come first, and then those up to where there is enough sound to survey."""
+    skipped, sounding, held = 0, 0, list[Array]()
+    for second in seconds:
+        sounding += bool(second.any())
+        if sounding:
+            held.append(second)
+        else:
+            skipped += 1
+        if sounding == _STREAM_SURVEY_SECONDS or len(held) == _STREAM_HELD_SECONDS:
+            break
+    return skipped, held
 
 
 def _read_ahead(blocks: Iterator[Array]) -> Iterator[Array]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from notewright.errors import InputError, RecipeError, UsageError
+from notewright.errors import InputError, NotewrightError, RecipeError, UsageError
 from notewright.inference.folder import RECIPE
 from notewright.io.atomic import write_atomically
 from notewright.recipe import Recipe, load_recipe
@@ -47,7 +47,7 @@ class RunResult:
 def claimed(folder: Path, recipe: Recipe, registry: Registry) -> Iterator[None]:
     """Holds `folder` for `recipe`. It must be new, empty, or this very recipe's, and in no other use."""
     stated, text = folder / RECIPE, recipe.to_yaml().encode()
-    if stated.is_file():
+    if used := stated.is_file():
         if stated.read_bytes() != text and _restated(stated, registry) != text:
             raise UsageError(f"{folder}: holds the run of a different recipe. Give another --out.")
     elif folder.is_file() or any(folder.glob("[!.]*")):
@@ -61,7 +61,13 @@ def claimed(folder: Path, recipe: Recipe, registry: Registry) -> Iterator[None]:
             f"{folder}: another run is using it. Wait for that one, or give another --out."
         ) from error
     with lock:
-        yield
+        try:
+            yield
+        except NotewrightError:
+            # A run that was refused before it stored anything leaves its folder to the corrected recipe.
+            if not used and list(folder.glob("[!.]*")) == [stated]:
+                stated.unlink()
+            raise
 
 
 def _restated(path: Path, registry: Registry) -> bytes | None:

@@ -10,9 +10,9 @@ import numpy as np
 from notewright import AudioExample, InputError, Notes, Shapes, read_midi
 from notewright.arrays import Rng, choose, namespace
 from notewright.components import Splits
-from notewright.io.folders import MIDI_SUFFIXES
+from notewright.io.folders import MIDI_SUFFIXES, find_pairs
 from notewright.options import Count, Fraction, NonNegative, Positive
-from notewright_plugins.datasets.material import files_at, pairs_at, weighted_files
+from notewright_plugins.datasets.material import files_at, weighted_files
 from notewright_plugins.datasets.rendered import Rendered
 from notewright_plugins.rendering.bank import Bank, load_bank
 from notewright_plugins.rendering.compose import polyphony
@@ -61,11 +61,8 @@ class Endless:
             raise ValueError(f"it renders at {RATE} Hz: give the extractor that rate")
 
     def splits(self) -> Splits:
-        _ = (
-            self._bank,
-            self._corpus,
-            self.recordings and self._recorded,
-        )  # now, and not in every worker at once
+        # Loaded now, and not in every worker at once; the quickest to refuse comes first.
+        _ = self.recordings and self._recorded, self._corpus, self._bank
         return Rendered(
             2 * _HELD_OUT_PIECES, _HELD_OUT_PIECES, _HELD_OUT_PIECES, pianos=self.pianos, seed=1
         ).splits()
@@ -113,4 +110,4 @@ class Endless:
     @cached_property
     def _recorded(self) -> Recordings:
         assert self.recordings
-        return Recordings(pairs_at(self.recordings))
+        return Recordings(find_pairs(self.recordings))

@@ -13,7 +13,6 @@ from notewright.components import Pair, Splits
 from notewright.errors import InputError
 from notewright.io.folders import find_files, find_pairs
 from notewright.options import Count, Fraction
-from notewright_plugins.datasets.material import pairs_at
 
 _SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -50,7 +49,7 @@ class FolderDataset:
 
     def splits(self) -> Splits:
         if self.test == 1:
-            return Splits([], [], pairs_at(self.path))
+            return Splits([], [], find_pairs(self.path))
         listed = _maestro_splits(self.path)
         splits: dict[str, list[Pair]] = {"train": [], "validation": [], "test": []}
         unplaced: list[Pair] = []

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from notewright import InputError
-from notewright.components import Pair
-from notewright.io.folders import find_files, find_pairs
+from notewright.io.folders import find_files
 
 
 def files_at(path: Path, *suffixes: str) -> list[Path]:
@@ -14,13 +13,6 @@ def files_at(path: Path, *suffixes: str) -> list[Path]:
     if not files:
         raise InputError(f"{path}: holds no {suffixes[0]} files. Give a folder that does.")
     return files
-
-
-def pairs_at(folder: Path) -> list[Pair]:
-    """Raises `InputError` if there are none."""
-    if not (pairs := find_pairs(folder)):
-        raise InputError(f"{folder}: holds no pairs of audio and MIDI. Give a folder that does.")
-    return pairs
 
 
 def weighted_files(weights: Mapping[Path, float], suffix: str) -> tuple[tuple[Path, float], ...]:
