@@ -59,4 +59,4 @@ train:
   keep: last
   mixed_precision: true
 export: {int8: true}
-decoder: {use: onsets, late_ms: 2}
+decoder: {use: onsets, threshold: 0.65, pedal_threshold: 0.4, late_ms: 2}

@@ -5,4 +5,4 @@ model:
   dilations: [1, 2, 4, 8, 16, 1]
   stem_channels: 16
   mixed_channels: 16
-decoder: {threshold: 0.65}
+decoder: {threshold: 0.6}
