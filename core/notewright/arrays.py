@@ -39,6 +39,12 @@ def windows(samples: Array, size: int, hop: int, count: int) -> Array:
     return samples[..., np.arange(count)[:, None] * hop + namespace(samples).arange(size)]
 
 
+def hann_magnitudes(frames: Array) -> Array:
+    """NumPy `[..., size]` to `[..., size // 2 + 1]`: a Hann-windowed DFT's magnitudes, over `size`."""
+    window = np.hanning(frames.shape[-1]).astype(np.float32)
+    return abs(np.fft.rfft(frames * window, norm="forward"))
+
+
 def choose(condition: Any, if_true: _Data, if_false: _Data) -> _Data:
     """One of two examples, or of any like-shaped dataclasses, on a condition that may be traced."""
     if isinstance(condition, bool | np.bool_):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from notewright.arrays import Array, decibels_to_gain, windows
+from notewright.arrays import Array, decibels_to_gain, hann_magnitudes, windows
 from notewright.inference.chunks import cut_chunks
 
 _HISS_HZ = (3500, 7000)  # above a piano's strong partials, and below a codec's cut-off
@@ -57,8 +57,7 @@ class GainControl:
         for samples, keep in cut_chunks(blocks, hop, _CHUNK_HOPS, _MARGIN_HOPS):
             count = -(-len(samples) // hop) + 1
             cut = windows(np.pad(samples, ((hop, 2 * hop), (0, 0)), "reflect").T, 2 * hop, hop, count)
-            spectrum = abs(np.fft.rfft(cut * np.hanning(2 * hop).astype(np.float32), norm="forward"))
-            hiss = np.pad(hiss_db((spectrum**2).mean(axis=0), rate)[:, 0], 3, "edge")
+            hiss = np.pad(hiss_db((hann_magnitudes(cut) ** 2).mean(axis=0), rate)[:, 0], 3, "edge")
             # The median passes over an attack's own burst of noise.
             steady = np.median(windows(hiss, 3, 1, count + 4), axis=1).clip(self.lowest, self.highest)
             factors = self.correction(np.convolve(steady, _SMOOTHING, "valid"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from notewright.arrays import Array, windows
+from notewright.arrays import Array, hann_magnitudes, windows
 from notewright.examples import Audio
 from notewright.inference.gain_control import GainControl, find_gain_control, hiss_db
 from notewright.io.audio import regroup
@@ -80,8 +80,7 @@ def _measure(block: Array, size: int, rate: int) -> tuple[Array, Array, Array, A
     padded = np.pad(block, ((0, count * size - len(block)), (0, 0)), "edge")
     frames = windows(padded.T, size, size, count)
     mean = frames.mean(axis=2, keepdims=True)
-    spectrum = abs(np.fft.rfft((frames - mean) * np.hanning(size).astype(np.float32), norm="forward"))
-    energy = (spectrum.astype(float) ** 2).mean(axis=0)
+    energy = (hann_magnitudes(frames - mean).astype(float) ** 2).mean(axis=0)
     power = energy[:, round(_LOWEST_HZ * size / rate) :].sum(axis=1) * 2 / 0.375  # Hann's mean square
 
     low, high = (round(hz * size / rate) for hz in _TUNING_HZ)

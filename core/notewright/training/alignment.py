@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from notewright.arrays import Array, windows
+from notewright.arrays import Array, hann_magnitudes, windows
 from notewright.components import Pair
 from notewright.examples import Audio
 from notewright.performance import Performance
@@ -53,7 +53,7 @@ def misalignment(audio: Audio, performance: Performance) -> str | None:
 def _attacks(samples: Array, hop: int) -> Array:
     """`[frames]`: how much the compressed spectrum rises across each frame."""
     frames = windows(np.pad(samples, (3 * hop, 3 * hop)), 4 * hop, hop, len(samples) // hop + 1)
-    level = np.log1p(abs(np.fft.rfft(frames * np.hanning(4 * hop).astype(np.float32), norm="forward")) * 1e3)
+    level = np.log1p(hann_magnitudes(frames) * 1e3)
     rises: Array = np.maximum(np.diff(level, axis=0), 0).sum(axis=1)
     return rises
 

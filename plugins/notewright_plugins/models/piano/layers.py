@@ -57,7 +57,7 @@ class Convolution(Layer):  # type: ignore[misc]
         if self.size[1] > 1 or keras.backend.backend() != "jax":
             kernel = ops.reshape(kernel, self.kernel_shape)
             return ops.conv(x, kernel, padding="same", dilation_rate=self.dilations)
-        # Along time alone, JAX trains a product with shifted copies twice as fast as a convolution.
+        # Along time alone, JAX on a GPU trains a product with shifted copies twice as fast as a convolution.
         step, span = self.dilations[0], (self.size[0] - 1) * self.dilations[0]
         padded = ops.pad(x, ((0, 0), (span // 2, span // 2), (0, 0), (0, 0)))
         taps = [padded[:, start : start - span or None] for start in range(0, span + 1, step)]
