@@ -150,4 +150,4 @@ def test_the_fine_tuning_recipe_fits_the_shipped_model(tmp_path):
     tuning = load_recipe("finetune", [f"dataset.path={tmp_path}"]).resolved
     shipped = json.loads((Registry().create("pretrained", "piano") / "model.json").read_text())
     for section in ("extractor", "model"):
-        assert json.loads(json.dumps(tuning[section])).items() >= shipped[section].items()
+        assert json.loads(json.dumps(tuning[section])) == shipped[section]

@@ -27,8 +27,8 @@ def test_shipped_models_find_notes_touch_and_pedal(model, piece, sound):
     scores = score(piece, notewright.transcribe(sound, RATE, model=model))
     assert scores["onset"] > 93
     assert scores["with_offset"] > 70
-    assert scores["velocity_correlation"] > 0.75
-    assert scores["pedal"] > 60
+    assert scores["velocity_correlation"] > 0.8
+    assert scores["pedal"] > 75
 
 
 def test_chunked_and_whole_results_agree(sound):
