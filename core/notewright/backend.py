@@ -9,8 +9,9 @@ _CHOSEN = os.environ.setdefault("KERAS_BACKEND", "jax")
 try:
     import keras
 except ImportError as error:
-    raise UsageError(
-        f"Keras cannot load its back end '{_CHOSEN}' ({error}). Install that, or unset KERAS_BACKEND."
-    ) from error
+    remedy = "Install that, or unset KERAS_BACKEND."
+    if _CHOSEN == "jax":
+        remedy = "Training needs it, or PyTorch with KERAS_BACKEND=torch. Intel Macs have neither."
+    raise UsageError(f"Keras cannot load its back end '{_CHOSEN}' ({error}). {remedy}") from error
 
 __all__ = ["keras"]

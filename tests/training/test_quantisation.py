@@ -1,8 +1,8 @@
 import numpy as np
-import onnxruntime
 import pytest
 
 from notewright.backend import keras
+from notewright.onnx_runtime import onnxruntime
 from notewright.training.export import to_onnx
 from notewright.training.quantise import quantise
 

@@ -25,7 +25,7 @@ def load_network(folder: ModelFolder, runtime: Runtime = "fastest") -> Network:
         raise UsageError(f"There is no runtime '{runtime}'. {suggest(runtime, get_args(Runtime))}")
     if runtime == "keras" or not (folder.path / GRAPH).exists():
         return _keras_network(folder)
-    import onnxruntime
+    from notewright.onnx_runtime import onnxruntime
 
     gpus = [provider for provider in onnxruntime.get_available_providers() if provider in _GPUS]
     name = INT8_GRAPH if runtime == "fastest" and not gpus and (folder.path / INT8_GRAPH).exists() else GRAPH

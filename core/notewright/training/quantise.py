@@ -10,11 +10,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import numpy_helper
-from onnxruntime import quantization
 
 from notewright.arrays import Array
+from notewright.onnx_runtime import onnxruntime, quantization_tools
 
 _LARGEST_WEIGHT = 64
 _LEVELS = onnxruntime.GraphOptimizationLevel
@@ -42,6 +41,7 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
 
     Weights take 7 bits, since processors without VNNI add pairs of products in 16 bits, where 8 can saturate.
     """
+    quantization = quantization_tools()
     feeds = [{model.graph.input[0].name: clip} for clip in clips]
     simplified = _optimised(model, _LEVELS.ORT_ENABLE_BASIC)
     body = _before_last_layers(simplified.graph)

@@ -23,7 +23,7 @@ def softmax(logits: Array) -> Array:
 
 def open_network(graph: bytes) -> Network:
     """From a serialised ONNX model. It runs on the caller's thread, since files are analysed side by side."""
-    import onnxruntime
+    from notewright.onnx_runtime import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
