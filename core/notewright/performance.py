@@ -1,6 +1,6 @@
 """What was played: notes and pedal in seconds, and what analysers have found out about them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -14,6 +14,10 @@ PITCHES = 128
 LOWEST_KEY = 21
 KEYS = 88
 RIGHT_HAND, LEFT_HAND = 0, 1
+PEDALS = SUSTAIN, SOSTENUTO, SOFT = 64, 66, 67
+"""MIDI controller numbers."""
+PEDAL_DOWN = 64
+"""The least depth at which a pedal counts as down."""
 
 
 def pitch_to_hz(pitch: Any) -> Any:
@@ -124,20 +128,35 @@ class Key:
 
 @dataclass(frozen=True)
 class Source:
-    """Where a performance came from. Its time zero lies `start` seconds into the file `audio`."""
+    """Where a performance came from. Its time zero lies `start` seconds into the file `audio`.
+
+    `track` is the audio track that was asked for, from 1. `tuning` has `(seconds, cents above A440)` for each
+    change in the tuning that was corrected, and `tuning_cents` is its median over time.
+    """
 
     title: str = ""
     audio: Path | None = None
     start: float = 0.0
     end: float | None = None
     tuning_cents: float | None = None
+    track: int | None = None
+    tuning: tuple[tuple[float, float], ...] = ()
+    gain_control_undone: bool = False
+
+    def cents_at(self, seconds: Array) -> Array:
+        """The tuning at those times."""
+        starts, cents = np.array(self.tuning or [(0, self.tuning_cents or 0)], float).T
+        tunings: Array = cents[np.searchsorted(starts[1:], seconds, side="right")]
+        return tunings
 
 
 @dataclass(frozen=True, eq=False)
 class Performance:
     """Notes, and the sustain pedal as `[presses, 2]` rising, disjoint `[down, up)` times in seconds.
 
-    Analysers fill in `metre`, `key` and `hands` (`[notes]` of `RIGHT_HAND` or `LEFT_HAND`).
+    Analysers fill in `metre`, `key` and `hands` (`[notes]` of `RIGHT_HAND` or `LEFT_HAND`). `controls`
+    is `[moves, 3]` of seconds, controller and depth from 0 to 127, in order, where a MIDI file gave the
+    positions of the `PEDALS`. Where it disagrees with `pedal` about the sustain pedal, `pedal` holds.
     """
 
     notes: Notes = field(default_factory=Notes.of)
@@ -146,6 +165,7 @@ class Performance:
     key: Key | None = None
     hands: Array | None = None
     source: Source = Source()
+    controls: Array | None = None
 
     @classmethod
     def join(cls, parts: Iterable["Performance"]) -> Self:
@@ -153,7 +173,9 @@ class Performance:
         listed: list[Performance] = [cls(), *parts]
         columns = zip(*(part.notes.columns for part in listed), strict=True)
         pedal = np.concatenate([part.pedal for part in listed])
-        return cls(Notes.from_arrays(*map(np.concatenate, columns)), pedal)
+        moves = [part.controls for part in listed if part.controls is not None]
+        notes = Notes.from_arrays(*map(np.concatenate, columns))
+        return cls(notes, pedal, controls=np.concatenate(moves) if moves else None)
 
     @property
     def duration(self) -> float:
@@ -171,17 +193,32 @@ class Performance:
 
     def retimed(self, scale: Any = 1.0, shift: Any = 0.0) -> "Performance":
         """The notes and pedal, with each time `t` moved to `t * scale + shift`."""
-        onset, release = self.notes.onset * scale + shift, self.notes.release * scale + shift
-        return Performance(replace(self.notes, onset=onset, release=release), self.pedal * scale + shift)
+        return self.warped(lambda times: times * scale + shift)
+
+    def warped(self, move: Callable[[Array], Array]) -> "Performance":
+        """The notes and pedal, with their times put through `move`, which must keep their order."""
+        notes = replace(self.notes, onset=move(self.notes.onset), release=move(self.notes.release))
+        moves = self.controls
+        controls = None if moves is None else np.column_stack([move(moves[:, 0]), moves[:, 1:]])
+        return Performance(notes, move(self.pedal), controls=controls)
 
     def excerpt(self, start: float, end: float) -> "Performance":
         """What sounds in `[start, end)`, with `start` as time zero. Notes struck earlier begin below zero."""
         heard = (self.notes.onset < end) & (self.sound_ends() > start)
         pressed = (self.pedal[:, 0] < end) & (self.pedal[:, 1] > start)
-        return Performance(self.notes[heard], self.pedal[pressed]).retimed(shift=-start)
+        controls = None if self.controls is None else _moves_within(self.controls, start, end)
+        return Performance(self.notes[heard], self.pedal[pressed], controls=controls).retimed(shift=-start)
 
     def save(self, path: str | PathLike[str], *, force: bool = False, **options: Any) -> Path:
         """Writes the format that the suffix names. `options` go to the writer and to its analysers."""
         from notewright.output import save
 
         return save(self, Path(path), force=force, **options)
+
+
+def _moves_within(controls: Array, start: float, end: float) -> Array:
+    """Those in `[start, end)`, after each pedal's last move before that."""
+    kept = (controls[:, 0] >= start) & (controls[:, 0] < end)
+    for pedal in PEDALS:
+        kept[np.flatnonzero((controls[:, 0] < start) & (controls[:, 1] == pedal))[-1:]] = True
+    return controls[kept]

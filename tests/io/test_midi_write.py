@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from notewright import Notes, Performance, Source
 from notewright.io.midi import TempoMap, encode_midi, read_midi
-from notewright.io.midi.write import DAMPING_SECONDS
 
 lengths = st.floats(0.002, 30)
 
@@ -66,7 +65,7 @@ def test_notes_can_be_lengthened_in_place_of_the_pedal(tmp_path):
 
 def test_a_short_lift_can_be_widened(tmp_path):
     performance = Performance(pedal=np.array([[0, 0.99], [1, 2]]))
-    result = reread(tmp_path, performance, shortest_lift=DAMPING_SECONDS)
+    result = reread(tmp_path, performance, shortest_lift=0.05)
     np.testing.assert_allclose(result.pedal, [[0, 0.95], [1, 2]])
 
 

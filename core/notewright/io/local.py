@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from notewright.errors import InputError
+from notewright.errors import InputError, UsageError
 
 
 @contextmanager
@@ -23,3 +23,8 @@ def open_input(path: Path) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the file and its disk.") from error
+
+
+def check_track(track: int | None) -> None:
+    if track is not None and track < 1:
+        raise UsageError(f"The track is {track}. Give a number from 1.")

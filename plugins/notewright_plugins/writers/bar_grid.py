@@ -6,23 +6,23 @@ from math import ceil
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.io.midi import TempoMap
+from notewright.io.midi import TempoMap, finest_resolution
 from notewright.performance import Metre
 
-_RESOLUTIONS = 480 * 2 ** np.arange(6)
-_LONGEST_TICK_S = 0.002
 _SIXTEENTH = Fraction(1, 4)
-# MIDI cannot state a quarter note longer than 16.7 s, and sequencers stop short of 1000 BPM.
-_LONGEST_QUARTER_S, _SHORTEST_QUARTER_S = 12.0, 0.064
+# Sequencers take from 20 to 999 BPM.
+_LONGEST_QUARTER_S, _SHORTEST_QUARTER_S = 2.99, 0.064
 _MOST_STRETCH = 2.0
 _LONGEST_BAR = 16
 
 
-def bar_grid(metre: Metre, first_onset: float) -> tuple[TempoMap | None, list[tuple[int, int, int]]]:
+def bar_grid(
+    metre: Metre, first_onset: float, end: float
+) -> tuple[TempoMap | None, list[tuple[int, int, int]]]:
     """A tempo for each beat, and `(tick, numerator, denominator)` wherever the length of the bar changes.
 
     The file starts at time zero, so its first bars hold any silence and pickup. With under two beats there
-    is no tempo to state.
+    is no tempo to state. `end` is in seconds.
     """
     beat = Fraction(metre.quarters_per_beat)
     beats = _without_long_gaps(np.unique(metre.beats), _LONGEST_QUARTER_S * float(beat))
@@ -45,7 +45,7 @@ def bar_grid(metre: Metre, first_onset: float) -> tuple[TempoMap | None, list[tu
     silent = times[0] >= _SHORTEST_QUARTER_S * _SIXTEENTH
     places = np.append(0, places[1 - silent :] - float(start))
     times = np.append(0, times[1 - silent :])
-    tempo_map = _tempo_map(places, times, pace)
+    tempo_map = _tempo_map(places, times, pace, end)
 
     signatures: list[tuple[int, int, int]] = []
     for place, length in _bars([start, *lines], bar, beat):
@@ -74,11 +74,11 @@ def _lead_in(pickup: Fraction, silence: float, pace: float, beat: Fraction, bar:
         length = max(round((pickup + rest) / unit), pickup // unit + 1) * unit
         suits = 1 / _MOST_STRETCH <= rest / (length - pickup) <= _MOST_STRETCH
         if suits and silence / (length - pickup) < _LONGEST_QUARTER_S:
-            break
-    return Fraction(length)
+            return Fraction(length)
+    return Fraction(max(length, ceil((pickup + silence / _LONGEST_QUARTER_S) / _SIXTEENTH) * _SIXTEENTH))
 
 
-def _tempo_map(places: Array, times: Array, pace: float) -> TempoMap:
+def _tempo_map(places: Array, times: Array, pace: float, end: float) -> TempoMap:
     """Through the given quarter notes and seconds, which both start at zero."""
     if len(places) < 2:
         places, times = np.array([0, 1]), np.array([0, pace])
@@ -86,8 +86,7 @@ def _tempo_map(places: Array, times: Array, pace: float) -> TempoMap:
     exact = np.diff(times) / quarters * 1e6
     # Each rounding makes up for the one before, so that bar lines do not drift.
     tempos = np.diff(np.rint(exact.cumsum()), prepend=0).clip(1).astype(int)
-    fine = np.searchsorted(_RESOLUTIONS, tempos.max() / 1e6 / _LONGEST_TICK_S)
-    resolution = int(_RESOLUTIONS.take(fine, mode="clip"))
+    resolution = finest_resolution(places[-1] + max(end - times[-1], 0) / exact[-1] * 1e6 + 1)
     changed = np.diff(tempos, prepend=0) != 0
     return TempoMap(resolution, np.rint(places[:-1] * resolution).astype(int)[changed], tempos[changed])
 

@@ -2,6 +2,6 @@
 
 from notewright.io.midi.read import Sequenced, read_midi, read_sequenced
 from notewright.io.midi.tempo import TempoMap
-from notewright.io.midi.write import encode_midi
+from notewright.io.midi.write import encode_midi, finest_resolution
 
-__all__ = ["Sequenced", "TempoMap", "encode_midi", "read_midi", "read_sequenced"]
+__all__ = ["Sequenced", "TempoMap", "encode_midi", "finest_resolution", "read_midi", "read_sequenced"]

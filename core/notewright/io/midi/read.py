@@ -2,7 +2,7 @@
 
 import logging
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,10 +11,12 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.errors import InputError
-from notewright.io.local import open_input
+from notewright.io.local import check_track, open_input
 from notewright.io.midi import with_mido, with_symusic
+from notewright.io.midi.parts import Part, choose_parts, find_parts
+from notewright.io.midi.pedals import pedal_moves, presses
 from notewright.io.midi.tempo import DEFAULT_TEMPO, TempoMap
-from notewright.io.midi.track import RESET_CONTROLLERS, SUSTAIN, MalformedError, Track
+from notewright.io.midi.track import CHANNELS, RESET_CONTROLLERS, MalformedError, Track, in_order
 from notewright.performance import PITCHES, Notes, Performance, Source
 
 MOST_MEBIBYTES = 8
@@ -33,7 +35,7 @@ _log = logging.getLogger(__name__)
 class Sequenced:
     """A performance with what its file says of the notation.
 
-    `tracks` is `[notes]`, each note's track, counting only those with notes. `time_signatures` is
+    `tracks` is `[notes]`, each note's track, counting only those that were taken. `time_signatures` is
     `[changes, 3]`: tick, numerator and denominator.
     """
 
@@ -43,16 +45,34 @@ class Sequenced:
     time_signatures: Array
 
 
-def read_midi(path: str | PathLike[str], *, merge_unisons: bool = True) -> Performance:
-    """The notes and the sustain pedal of every track and channel but the drums, as if on one piano.
+def read_midi(
+    path: str | PathLike[str],
+    *,
+    track: int | Collection[int] = (),
+    invert_pedal: bool = False,
+    merge_unisons: bool = True,
+) -> Performance:
+    """The notes and pedals of the file's pianos or, if it has none, of all but the drums, as if on one piano.
 
-    A restrike ends the earlier note. With `merge_unisons`, a key struck twice at one instant gives one note.
+    track: the tracks to take in their place, counting those with notes from 1; each channel counts as one.
+    invert_pedal: for a sustain pedal that is wired the wrong way round.
+    merge_unisons: a key that is struck twice at one instant gives one note. A restrike ends the earlier note.
     """
-    return read_sequenced(path, merge_unisons=merge_unisons).performance
+    return read_sequenced(
+        path, track=track, invert_pedal=invert_pedal, merge_unisons=merge_unisons
+    ).performance
 
 
-def read_sequenced(path: str | PathLike[str], *, merge_unisons: bool = True) -> Sequenced:
+def read_sequenced(
+    path: str | PathLike[str],
+    *,
+    track: int | Collection[int] = (),
+    invert_pedal: bool = False,
+    merge_unisons: bool = True,
+) -> Sequenced:
     """`read_midi`, with the file's tracks, tempos and time signatures."""
+    numbers = track if isinstance(track, Collection) else [track]
+    check_track(min(numbers, default=None))
     path = Path(path)
     with open_input(path) as file:
         content = file.read((MOST_MEBIBYTES << 20) + 1)
@@ -64,11 +84,16 @@ def read_sequenced(path: str | PathLike[str], *, merge_unisons: bool = True) -> 
         raise InputError(f"{path}: is not a valid MIDI file: {error}. Export it again.") from error
     if sum(len(track.notes) for track in tracks) > MOST_NOTES:
         raise InputError(f"{path}: has more than the limit of {MOST_NOTES:,} notes. Split it.")
-    notes, owners = _notes(tracks, clock, merge_unisons)
-    performance = Performance(notes, clock.seconds(_pedal(tracks)), source=Source(path.stem))
+    parts = choose_parts(find_parts(tracks), numbers, path)
+    notes, owners = _notes(parts, clock, merge_unisons)
+    moves = pedal_moves(tracks, parts, path, invert_pedal)
+    controls = np.column_stack([clock.seconds(moves[:, 0]), moves[:, 1:]]) if len(moves) else None
+    performance = Performance(
+        notes, clock.seconds(presses(moves)), source=Source(path.stem), controls=controls
+    )
     if performance.duration > LONGEST_HOURS * 3600:
         raise InputError(f"{path}: is longer than the limit of {LONGEST_HOURS} hours. Shorten or split it.")
-    signatures = _in_order([track.time_signatures for track in tracks])
+    signatures = in_order([track.time_signatures for track in tracks])
     return Sequenced(performance, owners, clock, signatures[(signatures[:, 1:] > 0).all(axis=1)])
 
 
@@ -111,10 +136,12 @@ def _one_after_another(tracks: list[Track]) -> Iterator[Track]:
     """The tracks of a type 2 file are separate pieces, each with its own tempo."""
     start = 0
     for track in tracks:
+        resets = [[track.end, RESET_CONTROLLERS, 0, channel] for channel in set(track.controls[:, -1])]
         yield replace(
             track,
             notes=track.notes + np.array([start, start, 0, 0, 0]),
-            controls=np.vstack([track.controls, [track.end, SUSTAIN, 0]]) + np.array([start, 0, 0]),
+            controls=np.vstack([track.controls, *resets]) + np.array([start, 0, 0, 0]),
+            programs=track.programs + np.array([start, 0, 0]),
             tempos=np.vstack([[0, DEFAULT_TEMPO], track.tempos]) + np.array([start, 0]),
             time_signatures=track.time_signatures + np.array([start, 0, 0]),
         )
@@ -125,7 +152,7 @@ def _clock(division: int, tracks: list[Track]) -> TempoMap:
     """A negative division gives SMPTE frames a second and ticks a frame, and tempos play no part."""
     frames, ticks = -(division >> 8), division & 0xFF
     if division > 0:
-        tempos = _in_order([np.array([[0, DEFAULT_TEMPO]]), *(track.tempos for track in tracks)])
+        tempos = in_order([np.array([[0, DEFAULT_TEMPO]]), *(track.tempos for track in tracks)])
         tempos = tempos[tempos[:, 1] > 0]
         return TempoMap(division, *tempos[np.append(np.diff(tempos[:, 0]) > 0, True)].T)
     if not frames or not ticks:
@@ -135,12 +162,12 @@ def _clock(division: int, tracks: list[Track]) -> TempoMap:
     return TempoMap(frames * ticks, tempos=np.array([1_000_000]))
 
 
-def _notes(tracks: list[Track], clock: TempoMap, merge_unisons: bool) -> tuple[Notes, Array]:
+def _notes(parts: list[Part], clock: TempoMap, merge_unisons: bool) -> tuple[Notes, Array]:
     """The notes, and the track of each."""
-    tables = [track.notes for track in tracks]
-    owners = np.cumsum([len(table) > 0 for table in tables]).repeat(list(map(len, tables))) - 1
-    down, up, pitch, velocity, channel = np.concatenate(tables).T
-    up = _first_release(down, up, (owners * (channel.max(initial=0) + 1) + channel) * PITCHES + pitch)
+    tables = [part.notes for part in parts]
+    owners = np.unique([part.track for part in parts], return_inverse=True)[1].repeat(list(map(len, tables)))
+    down, up, pitch, velocity, channel = np.concatenate([np.zeros((0, 5), np.int64), *tables]).T
+    up = _first_release(down, up, (owners * CHANNELS + channel) * PITCHES + pitch)
     order = np.lexsort((up, down * PITCHES + pitch))
     if merge_unisons and len(order):
         first = np.flatnonzero(np.diff((down * PITCHES + pitch)[order], prepend=-1))
@@ -159,19 +186,3 @@ def _first_release(down: Array, up: Array, key: Array) -> Array:
     releases = np.sort(line + up)
     following = np.searchsorted(releases, line + down, side="right").clip(max=len(up) - 1)
     return np.where(up > down, releases[following] - line, up)
-
-
-def _pedal(tracks: list[Track]) -> Array:
-    """`[presses, 2]` ticks. A pedal that is left down rises with the last note or controller."""
-    ticks, controller, value = _in_order([track.controls for track in tracks]).T
-    last = max(ticks.max(initial=0), *(track.notes[:, 1].max(initial=0) for track in tracks))
-    moved = (controller == SUSTAIN) | (controller == RESET_CONTROLLERS)
-    pressed = np.append(((controller == SUSTAIN) & (value >= 64))[moved], False)
-    presses: Array = np.append(ticks[moved], last)[np.diff(pressed, prepend=False)].reshape(-1, 2)
-    return presses[presses[:, 1] > presses[:, 0]]
-
-
-def _in_order(tables: list[Array]) -> Array:
-    """One table, sorted by its first column, the ticks."""
-    joined = np.concatenate(tables)
-    return joined[np.argsort(joined[:, 0], kind="stable")]

@@ -1,11 +1,15 @@
 """What one track of a MIDI file says about a piano, in ticks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from notewright.arrays import Array
 
-DRUM_CHANNEL = 9
-SUSTAIN, RESET_CONTROLLERS = 64, 121
+CHANNELS, DRUM_CHANNEL = 16, 9
+RESET_CONTROLLERS = 121
 ALL_NOTES_OFF = (120, 123)
 _HIGH_BIT = bytes(byte >> 7 for byte in range(256))
 
@@ -15,22 +19,37 @@ def count_long_numbers(body: bytes, length: int) -> int:
     return body.translate(_HIGH_BIT).count(b"\1" * length)
 
 
+def in_order(tables: Sequence[Array]) -> Array:
+    """One table, sorted by its first column, the ticks."""
+    joined = np.concatenate(tables)
+    return joined[np.argsort(joined[:, 0], kind="stable")]
+
+
 class MalformedError(Exception):
     """The content is not valid MIDI. The message is the cause, as a clause."""
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Integer tables, without the drum channel. A note-off answers the oldest note-on of its key.
+    """Integer tables. A note-off answers the oldest note-on of its key.
 
-    notes: `[n, 5]` of down, up, pitch, velocity, and a number that tells the channels apart.
-    controls: `[n, 3]` of tick, controller and value.
+    notes: `[n, 5]` of down, up, pitch, velocity and channel.
+    controls: `[n, 4]` of tick, controller, value and channel.
+    programs: `[n, 3]` of tick, program and channel.
     tempos: `[n, 2]` of tick and microseconds for a quarter note.
     time_signatures: `[n, 3]` of tick, numerator and denominator.
     """
 
     notes: Array
     controls: Array
+    programs: Array
     tempos: Array
     time_signatures: Array
     end: int
+    name: str = ""
+    system_exclusive: Sequence[bytes] = ()
+
+    @cached_property
+    def channels(self) -> list[int]:
+        """Those with notes."""
+        return np.flatnonzero(np.bincount(self.notes[:, -1])).tolist()

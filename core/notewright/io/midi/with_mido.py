@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from notewright.io.midi.track import ALL_NOTES_OFF, DRUM_CHANNEL, MalformedError, Track, count_long_numbers
+from notewright.io.midi.track import ALL_NOTES_OFF, MalformedError, Track, count_long_numbers
 
-_NOTE_OFF, _NOTE_ON, _CONTROL, _SYSTEM = 0x80, 0x90, 0xB0, 0xF0
-_END, _TEMPO, _TIME_SIGNATURE = 0x2F, 0x51, 0x58
+_NOTE_OFF, _NOTE_ON, _CONTROL, _PROGRAM, _SYSTEM = 0x80, 0x90, 0xB0, 0xC0, 0xF0
+_NAME, _END, _TEMPO, _TIME_SIGNATURE = 0x03, 0x2F, 0x51, 0x58
 _MOST_TICKS = 1 << 40
 
 
@@ -47,6 +47,9 @@ class _Player(BytesIO):
         self.held: dict[int, dict[int, deque[tuple[int, int]]]] = defaultdict(lambda: defaultdict(deque))
         self.notes: list[int] = []
         self.controls: list[int] = []
+        self.programs: list[int] = []
+        self.name = ""
+        self.system_exclusive: list[bytes] = []
         self.tempos: list[int] = []
         self.time_signatures: list[int] = []
 
@@ -55,23 +58,25 @@ class _Player(BytesIO):
         if status >= _SYSTEM:
             return
         self.status, kind, channel = status, status & 0xF0, status & 0x0F
-        if channel == DRUM_CHANNEL:
-            return
         if kind == _NOTE_ON and value:
             self.held[channel][number].append((self.tick, value))
         elif kind in (_NOTE_ON, _NOTE_OFF) and self.held[channel][number]:
             down, velocity = self.held[channel][number].popleft()
             self.notes += down, self.tick, number, velocity, channel
         elif kind == _CONTROL:
-            self.controls += self.tick, number, value
+            self.controls += self.tick, number, value, channel
             if number in ALL_NOTES_OFF:
                 self.release_all(channel)
+        elif kind == _PROGRAM:
+            self.programs += self.tick, number, channel
 
     def mark(self, delta: int, kind: int, data: list[int]) -> None:
         self.wait(delta)
         if kind == _END:
             raise _EndOfTrack
-        if kind == _TEMPO and len(data) >= 3:
+        if kind == _NAME and not self.name:
+            self.name = bytes(data).decode(errors="replace")
+        elif kind == _TEMPO and len(data) >= 3:
             self.tempos += self.tick, int.from_bytes(data[:3])
         elif kind == _TIME_SIGNATURE and len(data) >= 2 and data[1] < 8:
             self.time_signatures += self.tick, data[0], 2 ** data[1]
@@ -89,9 +94,12 @@ class _Player(BytesIO):
     def track(self) -> Track:
         for channel in list(self.held):
             self.release_all(channel)
-        tables = (self.notes, 5), (self.controls, 3), (self.tempos, 2), (self.time_signatures, 3)
-        notes, controls, tempos, signatures = (np.array(flat, np.int64).reshape(-1, n) for flat, n in tables)
-        return Track(notes, controls, tempos, signatures, self.tick)
+        tables = (self.notes, 5), (self.controls, 4), (self.programs, 3), (self.tempos, 2)
+        notes, controls, programs, tempos = (np.array(flat, np.int64).reshape(-1, n) for flat, n in tables)
+        signatures = np.array(self.time_signatures, np.int64).reshape(-1, 3)
+        return Track(
+            notes, controls, programs, tempos, signatures, self.tick, self.name, self.system_exclusive
+        )
 
 
 class _Undecoded:
@@ -123,7 +131,7 @@ def _mido_reader() -> Any:
         if (first := player.getbuffer()[player.tell() - 1]) < 0x80:
             on_message(player, _SYSTEM, [first], delta, clip)
         else:
-            mido.read_bytes(player, mido.read_variable_int(player))
+            player.system_exclusive.append(bytes(mido.read_bytes(player, mido.read_variable_int(player))))
             player.wait(delta)
 
     def on_meta(player: _Player, delta: int) -> None:
