@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.errors import InputError
 
 BLOCK_SAMPLES = 1 << 16
 CUT_OFF, DAMAGED = "cut off", "damaged or cut off"
@@ -46,6 +47,15 @@ def skip(blocks: Iterable[Array], samples: int) -> Iterator[Array]:
         if samples < len(block):
             yield block[samples:]
         samples = max(samples - len(block), 0)
+
+
+def silence(samples: int, channels: int) -> Iterator[Array]:
+    for first in range(0, samples, BLOCK_SAMPLES):
+        yield np.zeros((min(samples - first, BLOCK_SAMPLES), channels), np.float32)
+
+
+def no_such_track(name: object, track: int, present: str = "only one") -> InputError:
+    return InputError(f"{name}: has no audio track {track}, but {present}. Give another --track.")
 
 
 def finite(blocks: Iterable[Array], name: object) -> Iterator[Array]:

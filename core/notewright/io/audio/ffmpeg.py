@@ -1,13 +1,15 @@
 """What soundfile cannot read: audioread, running the ffmpeg that imageio-ffmpeg ships."""
 
+import logging
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from queue import Empty, Queue
-from subprocess import DEVNULL, PIPE
+from subprocess import DEVNULL, PIPE, TimeoutExpired, run
+from typing import NamedTuple
 
 import numpy as np
 from audioread import ffdec
@@ -15,17 +17,26 @@ from imageio_ffmpeg import get_ffmpeg_exe
 
 from notewright.arrays import Array
 from notewright.errors import InputError
-from notewright.io.audio.blocks import BLOCK_SAMPLES, DAMAGED, AudioStream
+from notewright.io.audio.blocks import BLOCK_SAMPLES, DAMAGED, AudioStream, no_such_track, silence
+from notewright.io.audio.headers import Advice
 
 # Containers that hold their own sound. Playlists and scripts, which name other files or hosts, are left out.
 _CONTAINERS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 )
 _START = (
-    f"-nostdin -nostats -hide_banner -v level+info -protocol_whitelist file -format_whitelist {_CONTAINERS}"
+    "-nostdin -nostats -hide_banner -v level+info "
+    f"-protocol_whitelist file,subfile -format_whitelist {_CONTAINERS}"
 )
 # With `async`, silence fills the place of damaged packets, so later notes keep their times.
 _OUTPUT = "-vn -sn -dn -map_metadata -1 -af aresample=async=1 -c:a pcm_f32be -flush_packets 0 -f au -"
+# The picture is read too, since in some containers the clock starts with the first stream that is in use.
+_FIRST_PACKET = "-vn -sn -dn -frames:a 1 -f framecrc - -map 0:V? -c copy -frames:v 1 -f null -"
+_TIMESTAMP = re.compile(rb"(?ms)^#tb 0: (\d+)/(\d+)\s.*?^0, *-?\d+, *(\d+),")
+_STREAM = re.compile(r"(?m)^\[info\]   Stream #0:(\d+)(?:\[\w+\])?(?:\((\w+)\))?: (\w+): (\w+)(.*)")
+_TITLE = re.compile(r"(?m)^\[info\] {7}(?:title|name) *: (.*?)\s*$")
+_MAPPING = b"[info] Stream mapping:"
+_MAPPED = re.compile(rb"Stream #0:(\d+) ->")
 _AU_HEADER = struct.Struct(">4sIIIII")
 _PATIENCE_SECONDS = 120
 _INTERRUPTED = 255
@@ -33,10 +44,18 @@ _DURATION = re.compile(rb"(?m)^\[info\]   Duration: (\d+):(\d+):(\d+\.\d+),")
 _DAMAGE = re.compile(rb"(?m)^(?!\[au )(?:\[[^]]*\] )*(?:\[error\]|\[fatal\]|\[warning\] Packet corrupt)")
 _CAUSES = {
     b"moov atom not found": "the recording is unfinished or cut off, and has no index. Copy it again.",
-    b"does not contain any stream": "it has no sound track. Choose a file with sound.",
     b"not on whitelist": "it is not a recording in a known format. Convert it to WAV or FLAC.",
     b"": "it is not audio, or it is damaged. Export it again.",
 }
+_log = logging.getLogger(__name__)
+
+
+class _Stream(NamedTuple):
+    """One of a container's streams, as ffmpeg lists it."""
+
+    number: int
+    is_audio: bool
+    description: str
 
 
 class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
@@ -46,8 +65,8 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
     the channels from ffmpeg's log. Here the samples come as floats in Sun's format, whose header is exact.
     """
 
-    def __init__(self, path: Path, options: tuple[str, ...]) -> None:
-        arguments = [*_START.split(), *options, "-i", f"file:{path.absolute()}", *_OUTPUT.split()]
+    def __init__(self, source: list[str]) -> None:
+        arguments = [*source, *_OUTPUT.split()]
         self.proc = ffdec.popen_multiple(
             [get_ffmpeg_exe()],
             arguments,
@@ -56,8 +75,9 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
             stderr=PIPE,
             creationflags=ffdec.PROC_FLAGS,
         )
-        opening: Iterator[bytes] = takewhile(lambda line: b"Stream mapping:" not in line, self.proc.stderr)
+        opening: Iterator[bytes] = takewhile(lambda line: not line.startswith(_MAPPING), self.proc.stderr)
         self.opening = b"".join(opening)
+        self.mapping = self.proc.stderr.readline()
         self.stderr_reader = ffdec.QueueReaderThread(self.proc.stderr)
         self.stderr_reader.start()
         header = self.proc.stdout.read(_AU_HEADER.size).ljust(_AU_HEADER.size, b"\0")
@@ -72,6 +92,19 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
         """Seconds, if the file states them."""
         stated = b"Estimating duration" not in self.opening and _DURATION.search(self.opening)
         return 3600 * int(stated[1]) + 60 * int(stated[2]) + float(stated[3]) if stated else None
+
+    @property
+    def streams(self) -> list[_Stream]:
+        text = self.opening.decode(errors="replace")
+        found = list(_STREAM.finditer(text))
+        streams = []
+        for match, end in zip(found, [*(one.start() for one in found[1:]), len(text)], strict=False):
+            number, language, kind, codec, details = match.groups("")
+            titles = [f"'{title}'" for title in _TITLE.findall(text, match.end(), end)[:1]]
+            channels = re.findall(r" Hz, ([^,]+)", details)
+            facts = [*titles, language.replace("und", ""), codec, *channels]
+            streams.append(_Stream(int(number), kind == "Audio", ", ".join(filter(None, facts))))
+        return streams
 
     def log(self) -> bytes:
         """All that ffmpeg had to say, once it has ended."""
@@ -89,18 +122,58 @@ class _Decoder(ffdec.FFmpegAudioFile):  # type: ignore[misc]
 
 
 @contextmanager
-def open_with_ffmpeg(path: Path, faults: list[str], options: tuple[str, ...] = ()) -> Iterator[AudioStream]:
-    """`options` apply to ffmpeg's input. Damage is added to `faults` when the blocks run out."""
+def open_with_ffmpeg(
+    path: Path, faults: list[str], advice: Advice, track: int | None = None
+) -> Iterator[AudioStream]:
+    """`track` counts the audio tracks from 1. Damage is added to `faults` when the blocks run out."""
+    part = "subfile,,start,{},end,{},,:".format(*advice.span) if advice.span else ""
+    source = [*_START.split(), *(advice.ffmpeg or ()), "-i", f"{part}file:{path.absolute()}"]
+    source += ["-map", f"0:a:{track - 1}"] if track else []
     try:
-        decoder = _Decoder(path, options)
+        decoder = _Decoder(source)
     except (OSError, RuntimeError) as error:
         raise InputError(f"{path}: needs ffmpeg, which will not run. Install it, or use WAV.") from error
     with decoder:
+        streams = decoder.streams
+        tracks = [stream for stream in streams if stream.is_audio]
+        if streams and not tracks:
+            raise InputError(f"{path}: it has no sound track. Choose a file with sound.")
+        if track and 0 < len(tracks) < track:
+            raise no_such_track(path, track, f"these: {_listed(tracks)}")
         if not decoder.channels:
             log = decoder.log()
             raise InputError(f"{path}: {next(cause for sign, cause in _CAUSES.items() if sign in log)}")
-        blocks = _blocks(decoder, path, faults)
+        if len(tracks) > 1 and not track and (mapped := _MAPPED.search(decoder.mapping)):
+            used = sum(stream.number <= int(mapped[1]) for stream in tracks)
+            message = "%s: has %d audio tracks: %s. Track %d is used; --track N picks another."
+            _log.warning(message, path, len(tracks), _listed(tracks), used)
+        late = round(_start_seconds(source, path) * decoder.samplerate) if len(streams) > 1 else 0
+        blocks = chain(silence(late, decoder.channels), _blocks(decoder, path, faults))
         yield AudioStream(decoder.samplerate, decoder.channels, blocks, decoder.duration)
+
+
+def _listed(tracks: list[_Stream]) -> str:
+    return ", ".join(f"{number} ({track.description})" for number, track in enumerate(tracks, 1))
+
+
+def _start_seconds(source: list[str], path: Path) -> float:
+    """When the sound begins on the container's clock. ffmpeg's own padding repeats at each change of rate."""
+    try:
+        done = run(
+            [get_ffmpeg_exe(), *source, *_FIRST_PACKET.split()],
+            stdin=DEVNULL,
+            capture_output=True,
+            timeout=_PATIENCE_SECONDS,
+            creationflags=ffdec.PROC_FLAGS,
+        )
+    except TimeoutExpired as error:
+        raise _stalled(path) from error
+    found = _TIMESTAMP.search(done.stdout)
+    return int(found[3]) * int(found[1]) / int(found[2]) if found else 0.0
+
+
+def _stalled(path: Path) -> InputError:
+    return InputError(f"{path}: decoding has stalled. Check the file and its disk.")
 
 
 def _blocks(decoder: _Decoder, path: Path, faults: list[str]) -> Iterator[Array]:
@@ -109,7 +182,7 @@ def _blocks(decoder: _Decoder, path: Path, faults: list[str]) -> Iterator[Array]
             whole = len(content) // (4 * decoder.channels) * decoder.channels
             yield np.frombuffer(content, ">f4", whole).astype(np.float32).reshape(-1, decoder.channels)
     except ffdec.ReadTimeoutError as error:
-        raise InputError(f"{path}: decoding has stalled. Check the file and its disk.") from error
+        raise _stalled(path) from error
     log = decoder.log()
     if decoder.proc.returncode < 0 or decoder.proc.returncode == _INTERRUPTED:
         raise InputError(f"{path}: its decoder was stopped from outside. Try again.")

@@ -4,9 +4,10 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +16,25 @@ import soundfile
 from notewright.arrays import Array
 from notewright.errors import InputError, UsageError
 from notewright.examples import Audio
-from notewright.io.audio.blocks import BLOCK_SAMPLES, CUT_OFF, DAMAGED, AudioStream, finite, skip
+from notewright.io.audio.blocks import (
+    BLOCK_SAMPLES,
+    CUT_OFF,
+    DAMAGED,
+    AudioStream,
+    finite,
+    no_such_track,
+    skip,
+)
 from notewright.io.audio.convert import conform
 from notewright.io.audio.headers import Advice, inspect
-from notewright.io.local import open_input
+from notewright.io.local import check_track, open_input
 
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
 MOST_CHANNELS = 64
+MOST_PARTS = 1000
 LONGEST_HOURS = 24
+
+_LEAST_JOINED_RATE = 44100  # or a narrow first part would take the treble from the others
 
 _log = logging.getLogger(__name__)
 
@@ -33,9 +45,10 @@ def read_audio(
     channels: int | None = None,
     start: float = 0.0,
     end: float | None = None,
+    track: int | None = None,
 ) -> Audio:
     """A recording, or its seconds `[start, end)`, in memory. `rate` and `channels` default to the file's."""
-    with open_audio(path, start, end) as stream:
+    with open_audio(path, start, end, track) as stream:
         rate, channels = rate or stream.rate, channels or stream.channels
         blocks = conform(stream.blocks, stream.rate, rate, channels)
         return Audio(np.concatenate([np.zeros((0, channels), np.float32), *blocks]), rate)
@@ -43,20 +56,22 @@ def read_audio(
 
 @contextmanager
 def open_audio(
-    path: str | os.PathLike[str], start: float = 0.0, end: float | None = None
+    path: str | os.PathLike[str], start: float = 0.0, end: float | None = None, track: int | None = None
 ) -> Iterator[AudioStream]:
     """The seconds `[start, end)` of a local file, whose content alone decides its format.
 
-    A damaged or cut-off file gives what can be read, with a warning when the blocks run out.
+    `track` counts the audio tracks from 1. A damaged or cut-off file gives what can be read, with a
+    warning when the blocks run out.
     """
     path = Path(path)
     if not 0 <= start < math.inf:
         raise UsageError(f"The start is {start:g} s. Give a time of 0 or more.")
     if end is not None and not end > start:
         raise UsageError(f"The end, {end:g} s, is not after the start, {start:g} s. Give a later end.")
+    check_track(track)
     faults: list[str] = []
     with ExitStack() as stack:
-        stream = _decode(path, start, faults, stack)
+        stream = _decode(path, start, track, faults, stack)
         _check_limits(path, stream)
         last = math.inf if end is None else end
         duration = None if stream.duration is None else max(min(stream.duration, last) - start, 0)
@@ -69,42 +84,69 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
-def _decode(path: Path, start: float, faults: list[str], stack: ExitStack) -> AudioStream:
+def _decode(path: Path, start: float, track: int | None, faults: list[str], stack: ExitStack) -> AudioStream:
     """The stream from `start` on, with the duration of the whole file."""
     with open_input(path) as file:
         if file.read(4) == b"MThd":
             raise InputError(f"{path}: is a MIDI file, not a recording. Use 'engine convert' for it.")
-        advice = inspect(file)
-    if advice.cut_off:
+        first, *later = islice(inspect(file), MOST_PARTS + 1)
+    if len(later) == MOST_PARTS:
+        raise InputError(f"{path}: is joined from more than the limit of {MOST_PARTS:,} parts. Split it.")
+    if any(part.cut_off for part in (first, *later)):
         faults.append(CUT_OFF)
-    if (sound := _open_with_soundfile(path, advice)) is not None:
-        stack.enter_context(sound)
+    if (sound := _open_with_soundfile(path, first, stack)) is not None:
+        if track and track > 1:
+            raise no_such_track(path, track)
         if _ends_early(sound):
             faults.append(CUT_OFF)
         blocks = _soundfile_blocks(sound, round(start * sound.samplerate), path, faults)
         blocks = blocks if sound.subtype.startswith("PCM") else finite(blocks, path)
         return AudioStream(sound.samplerate, sound.channels, blocks, sound.frames / sound.samplerate)
+    stream = stack.enter_context(_open_part(path, first, track, faults))
+    if later:
+        rate = max(stream.rate, _LEAST_JOINED_RATE)
+        joined = stack.enter_context(closing(_joined(stream, rate, path, later, track, faults)))
+        stream = AudioStream(rate, stream.channels, joined)
+    return replace(stream, blocks=skip(stream.blocks, round(start * stream.rate)))
+
+
+@contextmanager
+def _open_part(path: Path, advice: Advice, track: int | None, faults: list[str]) -> Iterator[AudioStream]:
     from notewright.io.audio.ffmpeg import open_with_ffmpeg
 
-    stream = stack.enter_context(open_with_ffmpeg(path, faults, advice.ffmpeg or ()))
-    blocks = finite(skip(stream.blocks, advice.delay + round(start * stream.rate)), path)
-    if advice.low_aligned:
-        blocks = (np.where(block < 2**-8, block, block - 2**-7) * 2**8 for block in blocks)
-    return replace(stream, blocks=blocks)
+    with open_with_ffmpeg(path, faults, advice, track) as stream:
+        _check_limits(path, stream)
+        blocks = finite(skip(stream.blocks, advice.delay), path)
+        if advice.low_aligned:
+            blocks = (np.where(block < 2**-8, block, block - 2**-7) * 2**8 for block in blocks)
+        yield replace(stream, blocks=blocks)
 
 
-def _open_with_soundfile(path: Path, advice: Advice) -> _Sequential | None:
+def _joined(
+    first: AudioStream, rate: int, path: Path, later: Sequence[Advice], track: int | None, faults: list[str]
+) -> Generator[Array, None, None]:
+    """All the parts at `rate`, with the channels of the first."""
+    yield from conform(first.blocks, first.rate, rate)
+    for advice in later:
+        try:
+            with _open_part(path, advice, track, faults) as part:
+                yield from conform(part.blocks, part.rate, rate, first.channels)
+        except InputError:
+            faults.append(DAMAGED)
+
+
+def _open_with_soundfile(path: Path, advice: Advice, stack: ExitStack) -> _Sequential | None:
     """Opened by descriptor, so that the name plays no part. `None` unless it knows the true length."""
     if advice.ffmpeg is not None and not advice.whole_mp3:
         return None
+    # On Windows, libsndfile cannot close a descriptor of Python's.
+    file = stack.enter_context(path.open("rb", buffering=0))
     try:
-        sound = _Sequential(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+        sound: _Sequential = stack.enter_context(_Sequential(file.fileno(), closefd=False))
     except soundfile.SoundFileError:
         return None
-    if 0 < sound.frames < 1 << 62 and (advice.whole_mp3 or not sound.subtype.startswith("MPEG")):
-        return sound
-    sound.close()
-    return None
+    known = 0 < sound.frames < 1 << 62 and (advice.whole_mp3 or not sound.subtype.startswith("MPEG"))
+    return sound if known else None
 
 
 def _ends_early(sound: _Sequential) -> bool:
@@ -137,9 +179,7 @@ def _soundfile_blocks(sound: _Sequential, first: int, path: Path, faults: list[s
     if position < sound.frames:
         faults.append(DAMAGED)
     if position < sound.frames and sound.format != "OGG":  # There soundfile itself reads on after a gap.
-        from notewright.io.audio.ffmpeg import open_with_ffmpeg
-
-        with open_with_ffmpeg(path, faults) as rest:
+        with _open_part(path, Advice(), None, faults) as rest:
             blocks = conform(rest.blocks, rest.rate, sound.samplerate, sound.channels)
             yield from skip(blocks, max(position, first))
 
