@@ -49,9 +49,9 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(valid)}." if valid else "There are none to choose from."
 
 
-def unexpected(error: Exception) -> NotewrightError:
+def unexpected(error: Exception, prefix: str = "") -> NotewrightError:
     """An error that nobody foresaw, as one that can be shown to a user."""
     cause = "out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
-    wrapped = NotewrightError(f"failed unexpectedly ({cause}). Add --debug to see where.")
+    wrapped = NotewrightError(f"{prefix}failed unexpectedly ({cause}). Add --debug to see where.")
     wrapped.__cause__ = error
     return wrapped

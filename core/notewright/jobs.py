@@ -1,17 +1,17 @@
 """The work for one file. A job can be pickled, so that it runs on a cluster as it does here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from os import urandom
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from notewright.destinations import Task
-from notewright.errors import NotewrightError
+from notewright.errors import NotewrightError, unexpected
 from notewright.output import Formats
-from notewright.performance import Performance
-from notewright.registry import Registry
+from notewright.performance import Performance, Source
 
 if TYPE_CHECKING:
     from notewright.inference.transcriber import Transcriber
@@ -25,7 +25,7 @@ class Outcome:
     """What a user is told about a file. `skipped` are the targets that appeared during the work."""
 
     notes: int
-    tuning_cents: float | None
+    source: Source
     written: list[Path] = field(default_factory=list)
     skipped: list[Path] = field(default_factory=list)
     errors: list[NotewrightError] = field(default_factory=list)
@@ -44,13 +44,15 @@ class Job:
             return self.write(self.formats.analyse(performance), task)
 
     def write(self, performance: Performance, task: Task) -> Outcome:
-        outcome = Outcome(len(performance.notes), performance.source.tuning_cents)
+        outcome = Outcome(len(performance.notes), performance.source)
         for name, path in task.targets.items():
             try:
                 written = self.formats.write(name, performance, path, self.force)
                 (outcome.written if written else outcome.skipped).append(path)
             except NotewrightError as error:
                 outcome.errors.append(error)
+            except Exception as error:
+                outcome.errors.append(unexpected(error, f"{path}: "))
         return outcome
 
     def read(self, task: Task) -> Performance:
@@ -61,36 +63,31 @@ class Job:
 class Conversion(Job):
     """The job for MIDI files."""
 
+    tracks: tuple[int, ...] = ()
+    invert_pedal: bool = False
+
     def read(self, task: Task) -> Performance:
         from notewright.io.midi import read_midi
 
-        return read_midi(task.source)
+        return read_midi(task.source, track=self.tracks, invert_pedal=self.invert_pedal)
 
 
 @dataclass(frozen=True)
 class Transcription(Job):
-    """The job for recordings. A job's copies are equal, so that a worker loads the model once."""
+    """The job for recordings. A job's copies are equal, so that a worker loads the model once.
 
-    registry: Registry = field(compare=False)
-    model: str
-    sensitivity: float = 0.5
-    tuning_cents: float | None = None
-    start: float = 0.0
-    end: float | None = None
-    threads: int | None = None
+    `settings` are the options of `Transcriber`, and `passage` those of its `transcribe`.
+    """
+
+    settings: Mapping[str, Any] = field(compare=False)
+    passage: Mapping[str, Any] = field(compare=False)
     identity: bytes = field(default_factory=lambda: urandom(8))
 
     @lru_cache(maxsize=1)  # noqa: B019  Keeping the last job's model is the point.
     def transcriber(self) -> "Transcriber":
         from notewright.inference.transcriber import Transcriber
 
-        return Transcriber(
-            self.model,
-            sensitivity=self.sensitivity,
-            tuning_cents=self.tuning_cents,
-            threads=self.threads,
-            registry=self.registry,
-        )
+        return Transcriber(**self.settings)
 
     def read(self, task: Task) -> Performance:
-        return self.transcriber().transcribe(task.source, start=self.start, end=self.end)
+        return self.transcriber().transcribe(task.source, **self.passage)

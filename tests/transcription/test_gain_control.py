@@ -46,7 +46,8 @@ def test_velocities_survive_a_gain_control_in_files_and_streams(piano, hissing, 
 
 @pytest.mark.parametrize("seconds", [0.1, 2, 5, 30])
 def test_silence_before_the_music_does_not_hide_a_gain_control(flattened, seconds):
-    assert survey([np.pad(flattened.samples, ((round(seconds * RATE), 0), (0, 0)))], RATE).gain_control
+    [piece] = survey([np.pad(flattened.samples, ((round(seconds * RATE), 0), (0, 0)))], RATE).pieces
+    assert piece.gain_control
 
 
 def test_sound_at_a_steady_gain_is_only_scaled(sound, hissing):
@@ -58,7 +59,8 @@ def test_sound_at_a_steady_gain_is_only_scaled(sound, hissing):
 @pytest.mark.parametrize("squeeze", [0.8, 0.87, 0.93, 0.99])
 def test_a_starved_codec_is_not_taken_for_a_gain_control(hissing, tmp_path, squeeze):
     soundfile.write(tmp_path / "a.mp3", hissing, RATE, compression_level=squeeze, bitrate_mode="CONSTANT")
-    assert survey([read_audio(tmp_path / "a.mp3").samples], RATE).gain_control is None
+    [piece] = survey([read_audio(tmp_path / "a.mp3").samples], RATE).pieces
+    assert piece.gain_control is None
 
 
 @given(st.integers(1, 80_000), st.integers(1, 9), st.integers(1, 2))

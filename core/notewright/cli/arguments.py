@@ -1,13 +1,21 @@
 """The options that several commands share, and the parsers of their values."""
 
+import glob
 import math
 import os
+import re
+import sys
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
 
 from notewright.errors import UsageError
+
+_TUNING = re.compile(
+    r"(?i)(?P<a>A(?:4?\s*=)?\s*)?(?P<number>[-+]?\d*[.,]?\d+)\s*(?:(?P<hz>Hz)|(?P<cents>c|cents?))?"
+)
+_MOST_BARE_CENTS = 300
 
 Output: TypeAlias = Annotated[
     str | None,
@@ -63,6 +71,24 @@ def parse_time(option: str, text: str) -> float:
     if not 0 < len(parts) <= 3 or "-" in text or not all(map(math.isfinite, parts)):
         raise UsageError(f"{option} {text}: is not a time. Give seconds or minutes:seconds, such as 1:30.")
     return sum(part * 60.0**place for place, part in enumerate(reversed(parts)))
+
+
+def parse_tuning(text: str) -> dict[str, float]:
+    """`Transcriber`'s option, from `-30`, `-30 cents`, `415Hz`, `A415`, `A=415` or `415`."""
+    if not (found := _TUNING.fullmatch(text.strip().replace("\N{MINUS SIGN}", "-"))):
+        raise UsageError(f"--tuning {text}: is not a tuning. Give cents, as in -30, or hertz, as in 415Hz.")
+    number = float(found["number"].replace(",", "."))
+    in_hertz = found["a"] or found["hz"] or (number > _MOST_BARE_CENTS and not found["cents"])
+    return {"tuning_hz" if in_hertz else "tuning_cents": number}
+
+
+def parse_paths(text: str) -> list[Path]:
+    """The files that a pattern matches on Windows, whose shells leave that to the program."""
+    path = parse_path(text)
+    if sys.platform != "win32" or not {"*", "?"} & set(text):
+        return [path]
+    # Brackets are ordinary characters in Windows's patterns.
+    return sorted(map(Path, glob.glob(str(path).replace("[", "[[]")))) or [path]  # noqa: PTH207
 
 
 def parse_path(text: str) -> Path:

@@ -16,6 +16,7 @@ from notewright.errors import UsageError
 from notewright.io.folders import find_midi_files, find_recordings
 from notewright.jobs import Conversion, Job, Outcome, Transcription
 from notewright.output import Formats
+from notewright.performance import Source
 from notewright.registry import Registry
 from notewright.workers import cores
 
@@ -39,8 +40,17 @@ def transcribe(
         float, typer.Option(metavar="0..1", help="Higher misses fewer notes; lower gives fewer false ones.")
     ] = 0.5,
     tuning: Annotated[
-        float | None, typer.Option(metavar="CENTS", help="The distance from A440, in place of the estimate.")
+        str | None,
+        typer.Option(
+            metavar="CENTS_OR_HZ", help="In place of the estimate: cents from A440, or as in 415Hz."
+        ),
     ] = None,
+    track: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="One of several audio tracks, from 1.")
+    ] = None,
+    keep_gain: Annotated[
+        bool, typer.Option("--keep-gain", help="Do not undo a recorder's automatic gain control.")
+    ] = False,
     tempo: shared.Tempo = None,
     meter: shared.Meter = None,
     key: shared.KeyName = None,
@@ -58,6 +68,7 @@ def transcribe(
     )
     if stop is not None and stop <= begin:
         raise UsageError(f"--end {end}: is not after the start, {start}. Give a later end.")
+    stated_tuning = {} if tuning is None else shared.parse_tuning(tuning)
     options = _options(tempo, meter, key, grid, quantise, hands, sustain, settings)
     registry = Registry()
     destination = _destination(output, formats, registry)
@@ -65,8 +76,14 @@ def transcribe(
     work = _plan(audio, find_recordings, destination, writers, force)
     if cluster and model not in registry.components("pretrained"):
         model = str(Path(model).expanduser().absolute())
-    threads = 1 if cluster else None
-    job = Transcription(writers, force, registry, model, sensitivity, tuning, begin, stop, threads)
+    hearing = {
+        "model": model,
+        "sensitivity": sensitivity,
+        "undo_gain_control": not keep_gain,
+        **stated_tuning,
+    }
+    running = {"threads": 1 if cluster else None, "registry": registry}
+    job = Transcription(writers, force, hearing | running, {"start": begin, "end": stop, "track": track})
     if work.tasks:
         job.transcriber()  # A wrong model or setting is one error, not one for each file.
     # A short clip is one chunk, so each core needs a file of its own, and one more is being read or written.
@@ -78,6 +95,15 @@ def convert(
     output: shared.Output = None,
     formats: shared.Format = None,
     force: shared.Force = False,
+    tracks: Annotated[
+        list[int] | None,
+        typer.Option(
+            "--track", metavar="N", min=1, help="A track to take in place of the pianos. Repeatable."
+        ),
+    ] = None,
+    invert_pedal: Annotated[
+        bool, typer.Option("--invert-pedal", help="Turn over a sustain pedal that is down at rest.")
+    ] = False,
     tempo: shared.Tempo = None,
     meter: shared.Meter = None,
     key: shared.KeyName = None,
@@ -94,7 +120,8 @@ def convert(
     registry = Registry()
     destination = _destination(output, formats, registry)
     writers = Formats(destination.formats, options, registry, {"grid": True})
-    _carry_out(Conversion(writers, force), _plan(midi, find_midi_files, destination, writers, force))
+    job = Conversion(writers, force, tuple(tracks or ()), invert_pedal)
+    _carry_out(job, _plan(midi, find_midi_files, destination, writers, force))
 
 
 def _options(
@@ -132,7 +159,7 @@ def _plan(
 ) -> Plan:
     if "" in inputs:
         raise UsageError("An input's name is empty. Name a file or a folder.")
-    work = plan([shared.parse_path(name) for name in inputs], find, where, writers, force)
+    work = plan([path for name in inputs for path in shared.parse_paths(name)], find, where, writers, force)
     for path in work.skipped:
         _log.info(_SKIPPED, path)
     for error in work.errors:
@@ -156,10 +183,21 @@ def _carry_out(job: Job, work: Plan, cluster: str | None = None, threads: int = 
 
 def _announce(task: Task, outcome: Outcome, counter: str) -> None:
     found = {0: "no notes were found", 1: "1 note"}.get(outcome.notes, f"{outcome.notes:,} notes")
-    if cents := round(outcome.tuning_cents or 0):
-        found += f"; the tuning, {abs(cents)} cents {'flat' if cents < 0 else 'sharp'}, was corrected"
+    if outcome.notes and outcome.source.tuning:
+        found += f"; the tuning, {_tuning_range(outcome.source)}, was corrected"
+    if outcome.source.gain_control_undone:
+        found += "; an automatic gain control was undone (--keep-gain leaves it)"
     _log.info("%s%s: %s.", counter, task.source, found)
     for path in outcome.skipped:
         _log.info(_SKIPPED, path)
     for path in outcome.written:
         show(one_line(path))
+
+
+def _tuning_range(source: Source) -> str:
+    extremes = dict.fromkeys(round(pick(cents for _, cents in source.tuning)) for pick in (min, max))
+    words = [
+        f"{abs(cents)} cents {'flat' if cents < 0 else 'sharp'}" if abs(cents) > 1 else "A440"
+        for cents in extremes
+    ]
+    return words[0] if len(words) == 1 else f"which moves between {' and '.join(words)}"

@@ -1,69 +1,92 @@
-"""A recording's level and tuning, measured on its tonal frames so that bangs and silences do not count."""
+"""A recording's level and tuning, measured on its notes, so that hum, bangs and silences do not count."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
-from notewright.arrays import Array, hann_magnitudes, windows
+from notewright.arrays import Array
 from notewright.examples import Audio
-from notewright.inference.gain_control import GainControl, find_gain_control, hiss_db
-from notewright.io.audio import regroup
+from notewright.inference.frames import SILENT_POWER, Frames, frame_size, measure_frames
+from notewright.inference.gain_control import GainControl, find_gain_control
+from notewright.inference.tuning import Tuning, track_tuning
 
 STANDARD_RMS = 0.07
 """The level at which models hear music, in training and after."""
 
-_FRAME_SECONDS = 0.256
-_FRAMES_PER_BLOCK = 32
-_LOWEST_HZ = 40
-# Lower partials are too few bins apart to measure, and higher ones are sharpened by the strings' stiffness.
-_TUNING_HZ = (120, 1600)
 _IN_TUNE = 0.4  # how well a frame's peaks must agree on a tuning to count as music
+_STRUCK = 0.15  # and how much of that must be new, to count as an attack
+_RINGING_FRAMES = 20  # after an attack
+_NOTE_SHARE = 0.05  # of a frame's power: less is only the flutter of a steady tone
 _LOUD_FRAMES = 5  # a sound shorter than this many frames does not set the scale
 _GATE_DB = (-35, 6)  # around that scale
-_SILENT_POWER = 1e-16
 
 
 @dataclass(frozen=True)
-class Survey:
-    """`rms` is the level of the music, `cents` how far it is above A440, and `offset` the mean sample.
+class Piece:
+    """A part of a recording in one tuning, from `seconds` on.
 
-    Where there is a `gain_control`, the level is that with the control undone.
+    `rms` is the level of its music, with any `gain_control` undone, and `offset` its mean sample. Its mean
+    tuning is `cents` above A440, and `ambiguous` if that may be a semitone off.
     """
 
+    seconds: float = 0.0
     rms: float = STANDARD_RMS
-    cents: float = 0.0
     offset: float = 0.0
     gain_control: GainControl | None = None
+    cents: float = 0.0
+    ambiguous: bool = False
 
     def standardise(self, blocks: Iterable[Array], rate: int) -> Iterator[Array]:
-        """The `[samples, channels]` blocks that were surveyed, at a steady gain and the standard level."""
         centred: Iterator[Array] = (block - self.offset for block in blocks)
         steady = self.gain_control.undone(centred, rate) if self.gain_control else centred
         return (block * (STANDARD_RMS / self.rms) for block in steady)
 
 
-def survey(blocks: Iterable[Array], rate: int) -> Survey:
+@dataclass(frozen=True)
+class Survey:
+    """`clipped` is the share of the music's samples on a ceiling. Without notes, all sound counts."""
+
+    pieces: tuple[Piece, ...] = (Piece(),)
+    tuning: Tuning = field(default_factory=lambda: Tuning.steady(0))
+    clipped: float = 0.0
+    has_notes: bool = False
+
+    def standardise(self, blocks: Iterable[Array], rate: int) -> Iterator[Array]:
+        """The `[samples, channels]` blocks that were surveyed, at a steady gain and the standard level."""
+        parts = _cut_at(blocks, np.array([round(piece.seconds * rate) for piece in self.pieces[1:]], int))
+        for index, group in groupby(parts, itemgetter(0)):
+            yield from self.pieces[index].standardise(map(itemgetter(1), group), rate)
+
+
+def survey(blocks: Iterable[Array], rate: int, *, undo_gain_control: bool = True) -> Survey:
     """Reads all of the `[samples, channels]` blocks."""
-    size = round(_FRAME_SECONDS * rate)
-    measures = [_measure(block, size, rate) for block in regroup(blocks, size * _FRAMES_PER_BLOCK)]
-    if not measures:
+    frames = measure_frames(blocks, rate)
+    if frames is None or not (audible := frames.power > SILENT_POWER).any():
         return Survey()
-    mean, power, hiss, tuning = map(np.concatenate, zip(*measures, strict=True))
-    audible = power > _SILENT_POWER
-    musical = audible & (abs(tuning) > _IN_TUNE)
-    is_music = musical.sum() >= min(_LOUD_FRAMES, audible.sum() / 2)
-    counted = musical if is_music else audible
-    if not counted.any():
-        return Survey()
-    loud = np.sort(power[counted])[-min(_LOUD_FRAMES, counted.sum() // 4 + 1)]
-    counted = counted & (power > loud * 10 ** (_GATE_DB[0] / 10)) & (power < loud * 10 ** (_GATE_DB[1] / 10))
-    agreed = tuning[counted].mean()
-    cents = np.angle(agreed) * 50 / np.pi if is_music and abs(agreed) > _IN_TUNE / 2 else 0
-    power, hiss = power[counted], hiss[counted]
-    if control := find_gain_control(power, hiss) if is_music else None:
-        power = power * control.correction(hiss[:, 0]) ** 2
-    return Survey(float(np.sqrt(power.mean())), float(cents), float(np.median(mean[counted])), control)
+    tonal = audible & (abs(frames.tuning) > _IN_TUNE) & (frames.note_power > _NOTE_SHARE * frames.power)
+    struck = tonal & (abs(frames.attack) > _STRUCK)
+    musical = tonal & (np.convolve(struck, np.ones(_RINGING_FRAMES))[: len(struck)] > 0)
+    if musical.sum() < min(_LOUD_FRAMES, audible.sum() / 2):
+        return Survey((_levelled(frames._replace(note_power=frames.power).select(audible), False),))
+    attacks = np.flatnonzero(struck & (frames.note_power > _gate(frames.note_power[musical])[0]))
+    if not len(attacks):
+        attacks = np.flatnonzero(struck)
+    size = frame_size(rate)
+    spans = track_tuning(frames.attack[attacks], musical.cumsum()[attacks] * size / rate)
+    edges = [0, *(_boundary(frames.power, *attacks[span.first - 1 :][:2]) for span in spans[1:]), len(struck)]
+    pieces = []
+    for span, first, stop in zip(spans, edges, edges[1:], strict=False):
+        piece = _levelled(frames.select(first + np.flatnonzero(musical[first:stop])), undo_gain_control)
+        cents = float(span.cents.mean())
+        pieces.append(replace(piece, seconds=first * size / rate, cents=cents, ambiguous=span.ambiguous))
+    attacks[[span.first for span in spans]] = edges[:-1]
+    steps = np.concatenate([span.cents for span in spans])
+    changed = np.diff(steps, prepend=np.nan) != 0
+    tuning = Tuning(attacks[changed] * size / rate, steps[changed])
+    return Survey(tuple(pieces), tuning, float(frames.clipped[musical].mean()), has_notes=True)
 
 
 def standardised(audio: Audio) -> Audio:
@@ -74,25 +97,30 @@ def standardised(audio: Audio) -> Audio:
     )
 
 
-def _measure(block: Array, size: int, rate: int) -> tuple[Array, Array, Array, Array]:
-    """For each frame: its mean, power and hiss, and its peaks' mean place on the circle of one semitone."""
-    count = -(-len(block) // size)
-    padded = np.pad(block, ((0, count * size - len(block)), (0, 0)), "edge")
-    frames = windows(padded.T, size, size, count)
-    mean = frames.mean(axis=2, keepdims=True)
-    energy = (hann_magnitudes(frames - mean).astype(float) ** 2).mean(axis=0)
-    power = energy[:, round(_LOWEST_HZ * size / rate) :].sum(axis=1) * 2 / 0.375  # Hann's mean square
+def _gate(power: Array) -> tuple[float, float]:
+    """The powers between which a frame is neither a silence nor a bang."""
+    loud = np.sort(power)[-min(_LOUD_FRAMES, len(power) // 4 + 1)]
+    return loud * 10 ** (_GATE_DB[0] / 10), loud * 10 ** (_GATE_DB[1] / 10)
 
-    low, high = (round(hz * size / rate) for hz in _TUNING_HZ)
-    band = energy[:, low : high + 1] + _SILENT_POWER**2
-    floor = band.max(axis=1, keepdims=True) / 1000
-    frame, place = np.nonzero(
-        (band[:, 1:-1] > np.maximum(band[:, :-2], floor)) & (band[:, 1:-1] >= band[:, 2:])
-    )
-    before, peak, after = (np.log(band[frame, place + step]) for step in range(3))
-    hz = (low + place + 1 + 0.5 * (before - after) / (before - 2 * peak + after - 1e-12)) * rate / size
-    weight, angle = np.exp(peak / 2), 2 * np.pi * 12 * np.log2(hz / 440)
-    real, imaginary, total = (
-        np.bincount(frame, weight * part, count) for part in (np.cos(angle), np.sin(angle), 1)
-    )
-    return mean.mean(axis=(0, 2)), power, hiss_db(energy, rate), (real + 1j * imaginary) / (total + 1e-30)
+
+def _levelled(frames: Frames, undo_gain_control: bool) -> Piece:
+    low, high = _gate(frames.note_power)
+    frames = frames.select((frames.note_power > low) & (frames.note_power < high))
+    power = frames.note_power
+    if control := find_gain_control(power, frames.hiss) if undo_gain_control else None:
+        power = power * control.correction(frames.hiss[:, 0]) ** 2
+    return Piece(rms=float(np.sqrt(power.mean())), offset=float(np.median(frames.mean)), gain_control=control)
+
+
+def _boundary(power: Array, last: int, first: int) -> int:
+    """The quietest frame after one piece's `last` attack, up to the next one's `first`."""
+    return int(last + 1 + power[last + 1 : first + 1].argmin())
+
+
+def _cut_at(blocks: Iterable[Array], starts: Array) -> Iterator[tuple[int, Array]]:
+    """The blocks, cut at the samples `starts`, each with the number of cuts before it."""
+    position = 0
+    for block in blocks:
+        first, stop = np.searchsorted(starts, [position + 1, position + len(block)]).tolist()
+        yield from enumerate(np.split(block, starts[first:stop] - position), first)
+        position += len(block)

@@ -15,11 +15,17 @@ from notewright.io.audio.read import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS
 
 
 def open_source(
-    audio: str | PathLike[str] | Audio | Array, rate: float | None, start: float, end: float | None
+    audio: str | PathLike[str] | Audio | Array,
+    rate: float | None,
+    start: float,
+    end: float | None,
+    track: int | None,
 ) -> AbstractContextManager[AudioStream]:
     """The seconds `[start, end)` of a file, of `Audio`, or of bare samples at `rate` hertz."""
     if isinstance(audio, str | PathLike):
-        return open_audio(audio, start, end)
+        return open_audio(audio, start, end, track)
+    if track not in (None, 1):
+        raise UsageError("Samples have one track. Leave track= out.")
     samples = as_columns(audio.samples if isinstance(audio, Audio) else audio)
     rate = check_rate(audio.rate if isinstance(audio, Audio) else rate)
     if not 0 <= start <= len(samples) / rate or (end is not None and not end > start):

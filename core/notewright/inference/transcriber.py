@@ -1,5 +1,8 @@
 """Audio to a performance, in flat memory and on all cores."""
 
+import logging
+import math
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -17,11 +20,12 @@ from notewright.components import Decoder, Extractor
 from notewright.errors import OutputError, UsageError
 from notewright.examples import Audio
 from notewright.inference.chunks import Chunk, cut_chunks, decode_stream
+from notewright.inference.edges import Extent, with_lead_in
 from notewright.inference.folder import ModelFolder
-from notewright.inference.lead_in import with_lead_in, without_lead_in
-from notewright.inference.level import Survey, survey
+from notewright.inference.level import Piece, Survey, survey
 from notewright.inference.runtime import Runtime, load_network
 from notewright.inference.sources import as_blocks, check_rate, open_source
+from notewright.inference.tuning import Tuning
 from notewright.io.audio import conform, regroup
 from notewright.performance import Performance, Source
 from notewright.progress import progress_bar
@@ -30,10 +34,11 @@ from notewright.workers import cores, map_ahead, use_one_blas_thread
 
 DEFAULT_MODEL = "piano"
 MOST_CENTS = 200
-_IN_TUNE_CENTS = 10  # the shipped models lose nothing this close to A440, so it is not worth resampling
+_HEAVY_CLIPPING = 0.03
 _STREAM_SURVEY_SECONDS, _STREAM_HELD_SECONDS = 30, 300
 _LONG_SECONDS = 60  # worth a progress bar, and a thread for decoding
 _SPOOL_BYTES, _SPOOL_READ_SAMPLES = 8 << 20, 1 << 16
+_log = logging.getLogger(__name__)
 
 
 class Transcriber:
@@ -42,6 +47,8 @@ class Transcriber:
     model: a pretrained model's name, a model folder or a run's folder.
     sensitivity: from 0, for few false notes, to 1, for few missed ones.
     tuning_cents: how far the piano is above A440; by default this is estimated for each recording.
+    tuning_hz: the same, as the frequency of its A.
+    undo_gain_control: restore the dynamics where a recorder's automatic gain control is found.
     threads: by default, one for each core.
     runtime: `float` passes over a model's 8-bit graph, and `keras` over both its graphs.
     chunk_frames: how many frames the network gives at once. It changes memory and delay, not the notes.
@@ -53,6 +60,8 @@ class Transcriber:
         *,
         sensitivity: float = 0.5,
         tuning_cents: float | None = None,
+        tuning_hz: float | None = None,
+        undo_gain_control: bool = True,
         threads: int | None = None,
         runtime: Runtime = "fastest",
         chunk_frames: int = 640,
@@ -60,8 +69,7 @@ class Transcriber:
     ) -> None:
         if not 0 <= sensitivity <= 1:
             raise UsageError(f"The sensitivity is {sensitivity:g}. Give a number from 0 to 1.")
-        if not abs(tuning_cents or 0) <= MOST_CENTS:
-            raise UsageError(f"The tuning is {tuning_cents:g} cents. Give at most {MOST_CENTS} either way.")
+        self._tuning_cents = _stated_tuning(tuning_cents, tuning_hz)
         if chunk_frames < 1 or (threads is not None and threads < 1):
             raise UsageError("threads and chunk_frames must be 1 or more.")
         folder = ModelFolder.open(model, registry or Registry())
@@ -72,9 +80,9 @@ class Transcriber:
         self._network = load_network(folder, runtime)
         self._rate, self._channels = self._extractor.grid.rate, folder.shapes.audio_channels
         self._chunk_frames, self._margin = chunk_frames, folder.reach + self._extractor.reach
-        self._tuning_cents = tuning_cents
+        self._undo_gain_control = undo_gain_control
         self._threads = threads or cores()
-        self._pool = ThreadPoolExecutor(self._threads)
+        self._pools: dict[int, ThreadPoolExecutor] = {}
         use_one_blas_thread()
 
     def transcribe(
@@ -84,24 +92,38 @@ class Transcriber:
         rate: float | None = None,
         start: float = 0.0,
         end: float | None = None,
+        track: int | None = None,
     ) -> Performance:
         """The seconds `[start, end)` of a file, or of `[samples]` or `[samples, channels]` at `rate` hertz.
 
-        Times in the result count from `start`.
+        Times in the result count from `start`. `track` picks one of a file's audio tracks, from 1.
         """
         path = Path(audio) if isinstance(audio, str | PathLike) else None
         # The level and the tuning need a pass of their own. Spooling it saves decoding the file twice.
         with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-            with open_source(audio, rate, start, end) as stream:
+            with open_source(audio, rate, start, end, track) as stream:
                 long = stream.duration is None or stream.duration > _LONG_SECONDS
                 decoded = _read_ahead(stream.blocks) if long and self._threads > 1 else stream.blocks
                 blocks = conform(decoded, stream.rate, self._rate, self._channels)
-                found = self._settle(survey(_spooled(blocks, spool), self._rate))
+                found = self._survey(_spooled(blocks, spool))
             samples = spool.tell() // (4 * self._channels)
             quiet = samples < _LONG_SECONDS * self._rate
             with progress_bar(path.name if path else "audio", samples, hidden=quiet) as advance:
                 performance = Performance.join(self._parts(self._replay(spool, advance), found))
-        source = Source(path.stem if path else "", path, start, end, found.cents or None)
+        _warn(found, path or "audio")
+        tuning = found.tuning
+        source = Source(
+            path.stem if path else "",
+            path,
+            start,
+            end,
+            tuning.median(samples / self._rate) or None,
+            track,
+            tuple(zip(tuning.starts.tolist(), tuning.cents.tolist(), strict=True))
+            if tuning.cents.any()
+            else (),
+            any(piece.gain_control for piece in found.pieces),
+        )
         return replace(self._finish(performance), source=source)
 
     def stream(
@@ -110,38 +132,55 @@ class Transcriber:
         """Takes blocks of `[samples]` or `[samples, channels]` and yields finished notes and pedal presses.
 
         Times count from the first block. `level` is the music's root mean square. Unless it and the
-        transcriber's `tuning_cents` are both given, the first 30 seconds of sound supply what is missing.
+        transcriber's `tuning_cents` are both given, the first 30 seconds of music supply what is missing.
         """
         if level is not None and not level > 0:
             raise UsageError(f"The level is {level:g}. Give the music's root mean square, above 0.")
         conformed = conform(as_blocks(blocks), check_rate(rate), self._rate, self._channels)
         seconds = regroup(conformed, self._rate)
-        found, skipped = Survey(), 0
+        found, skipped = self._survey([]), 0
         if level is None or self._tuning_cents is None:
-            skipped, opening = _opening(seconds)
-            found, seconds = survey(opening, self._rate), chain(opening, seconds)
+            skipped, opening, found = self._opening(seconds)
+            seconds = chain(opening, seconds)
+            _warn(found, "stream")
         if level:
-            found = replace(found, rms=level, gain_control=None)
-        for part in self._parts(seconds, self._settle(found)):
+            found = replace(found, pieces=(Piece(rms=level, offset=found.pieces[0].offset),))
+        for part in self._parts(seconds, found):
             if len(part.notes) or len(part.pedal):
                 yield part.retimed(shift=skipped)
 
-    def _settle(self, found: Survey) -> Survey:
+    def _survey(self, blocks: Iterable[Array]) -> Survey:
         """With the tuning that will be corrected."""
-        estimate = round(found.cents, 1) if abs(found.cents) > _IN_TUNE_CENTS else 0.0
-        return replace(found, cents=estimate if self._tuning_cents is None else self._tuning_cents)
+        found = survey(blocks, self._rate, undo_gain_control=self._undo_gain_control)
+        if self._tuning_cents is None:
+            return found
+        pieces = tuple(replace(piece, ambiguous=False) for piece in found.pieces)
+        return replace(found, pieces=pieces, tuning=Tuning.steady(self._tuning_cents))
+
+    def _opening(self, seconds: Iterator[Array]) -> tuple[int, list[Array], Survey]:
+        """How many silent seconds come first, the next up to where there is music, and their survey."""
+        skipped, sounding, held = 0, 0, list[Array]()
+        for second in seconds:
+            sounding += bool(second.any())
+            if not sounding:
+                skipped += 1
+                continue
+            held.append(second)
+            due = second.any() and sounding % _STREAM_SURVEY_SECONDS == 0
+            if len(held) == _STREAM_HELD_SECONDS or (due and self._survey(held).has_notes):
+                break
+        return skipped, held, self._survey(held)
 
     def _parts(self, blocks: Iterable[Array], found: Survey) -> Iterator[Performance]:
-        # The tuning is corrected as on a tape machine, which works for any model; times are put back after.
-        speed = 2 ** (-found.cents / 1200)
-        level = found.standardise(blocks, self._rate)
-        tuned = conform(level, self._rate * speed, self._rate) if found.cents else level
-        grid = self._extractor.grid
-        lead, opened = with_lead_in(tuned, grid)
+        grid, tuning, extent = self._extractor.grid, found.tuning, Extent(self._rate)
+        level = extent.measure(found.standardise(blocks, self._rate))
+        lead, opened = with_lead_in(iter(tuning.corrected(level, self._rate)), grid)
         chunks = cut_chunks(opened, grid.hop, self._chunk_frames, self._margin)
-        outputs = map_ahead(self._pool, self._predict, chunks, self._threads + 1)
-        parts = decode_stream(outputs, grid, self._decode)
-        return (without_lead_in(part, lead).retimed(scale=speed) for part in parts)
+        # A forked process inherits the pool, but not its threads.
+        pool = self._pools.setdefault(os.getpid(), ThreadPoolExecutor(self._threads))
+        outputs = map_ahead(pool, self._predict, chunks, self._threads + 1)
+        for part in decode_stream(outputs, grid, self._decode):
+            yield extent.trim(part.retimed(shift=-lead).warped(tuning.recorded_seconds))
 
     def _predict(self, chunk: Chunk) -> dict[str, Array]:
         features = self._extractor(Audio(chunk.samples, self._rate))
@@ -161,24 +200,46 @@ def transcribe(
     *,
     start: float = 0.0,
     end: float | None = None,
+    track: int | None = None,
     **options: Any,
 ) -> Performance:
     """A file, or samples at `rate` hertz, to a performance. `options` are `Transcriber`'s."""
-    return Transcriber(**options).transcribe(audio, rate=rate, start=start, end=end)
+    return Transcriber(**options).transcribe(audio, rate=rate, start=start, end=end, track=track)
 
 
-def _opening(seconds: Iterator[Array]) -> tuple[int, list[Array]]:
-    """How many silent seconds come first, and then those up to where there is enough sound to survey."""
-    skipped, sounding, held = 0, 0, list[Array]()
-    for second in seconds:
-        sounding += bool(second.any())
-        if sounding:
-            held.append(second)
-        else:
-            skipped += 1
-        if sounding == _STREAM_SURVEY_SECONDS or len(held) == _STREAM_HELD_SECONDS:
-            break
-    return skipped, held
+def _stated_tuning(cents: float | None, hz: float | None) -> float | None:
+    if hz is not None:
+        lowest, highest = (round(440 * 2 ** (sign * MOST_CENTS / 1200)) for sign in (-1, 1))
+        if cents is not None:
+            raise UsageError("Give tuning_cents or tuning_hz, not both.")
+        if not lowest <= hz <= highest:
+            raise UsageError(
+                f"The tuning is {hz:g} Hz. Give the A above middle C, from {lowest} to {highest}."
+            )
+        return round(1200 * math.log2(hz / 440), 1)
+    if not abs(cents or 0) <= MOST_CENTS:
+        raise UsageError(f"The tuning is {cents:g} cents. Give at most {MOST_CENTS} either way.")
+    return cents
+
+
+def _warn(found: Survey, name: object) -> None:
+    """Of what may make the notes wrong."""
+    for piece in found.pieces:
+        if piece.ambiguous:
+            other = piece.cents - math.copysign(100, piece.cents)
+            _log.warning(
+                "%s: the tuning%s lies between two keys, at %+.0f cents. If the notes are a semitone %s, "
+                "give --tuning %+.0f.",
+                name,
+                f" from {piece.seconds:.0f} s on" if len(found.pieces) > 1 else "",
+                piece.cents,
+                "low" if other < 0 else "high",
+                other,
+            )
+    if found.clipped > _HEAVY_CLIPPING:
+        _log.warning(
+            "%s: is heavily clipped, so notes may be wrong. If you can, record at a lower level.", name
+        )
 
 
 def _read_ahead(blocks: Iterator[Array]) -> Iterator[Array]:

@@ -66,10 +66,11 @@ def read_recording(source: Source, pitches: tuple[int, int], *, sound: bool) -> 
         floor_db=-120,
     )
     levels, segments, duration, energy = [], [], 0.0, 0.0
-    with open_audio(source.audio, source.start, source.end) as stream:
+    with open_audio(source.audio, source.start, source.end, source.track) as stream:
         for samples in _with_margins(conform(stream.blocks, stream.rate, RATE, 1)):
             seconds = len(samples) / RATE - 2 * MARGIN_SECONDS
-            levels.append(_levels(dft, samples, seconds, source.tuning_cents or 0))
+            times = np.arange(max(round(seconds * COLUMNS_PER_SECOND), 1)) / COLUMNS_PER_SECOND
+            levels.append(_levels(dft, samples, times, source.cents_at(duration + times)))
             if sound:
                 gain = 1.2 * float(np.abs(samples).max()) or 1.0
                 mp3 = encode_audio(Audio(samples / gain, RATE), ".mp3")
@@ -89,12 +90,16 @@ def _with_margins(blocks: Iterable[Array]) -> Iterator[Array]:
         before = samples[-margin:]
 
 
-def _levels(dft: Dft, samples: Array, seconds: float, tuning_cents: float) -> Array:
-    """`[columns, rows]` of bytes, without the margins. Retuning puts the sound under its notes."""
-    stretch = 2 ** (tuning_cents / 1200)
+def _levels(dft: Dft, samples: Array, times: Array, cents: Array) -> Array:
+    """`[columns, rows]` of bytes, at `times` after the margin. Retuning puts the sound under its notes."""
+    tuning = float(np.median(cents))
+    stretch = 2 ** (tuning / 1200)
     features = dft(Audio(np.concatenate(list(conform([samples], RATE / stretch, dft.rate))), dft.rate))
-    times = MARGIN_SECONDS + np.arange(max(round(seconds * COLUMNS_PER_SECOND), 1)) / COLUMNS_PER_SECOND
-    values = features.values[np.rint(dft.grid.frames(times * stretch)).astype(int)].reshape(len(times), -1)
+    frames = np.rint(dft.grid.frames((MARGIN_SECONDS + times) * stretch)).astype(int)
+    values = features.values[frames].reshape(len(times), -1)
+    if (shifts := np.rint((cents - tuning) * ROWS_PER_SEMITONE / 100).astype(int)).any():
+        rows = (np.arange(values.shape[1]) + shifts[:, None]).clip(0, values.shape[1] - 1)
+        values = np.take_along_axis(values, rows, axis=1)
     levels: Array = ((values - features.silence) * _LEVELS_PER_UNIT).clip(0, 255).astype(np.uint8)
     return levels
 

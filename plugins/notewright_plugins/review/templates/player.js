@@ -124,7 +124,7 @@ class Player {
     const length = Math.min(Math.max(note.end - note.onset, 0.03), 6 * decay) - age;
     if (length <= 0) return;
     const begin = this.take.origin + note.onset + age;
-    const frequency = 440 * 2 ** ((note.pitch - 69 + this.piece.tuningCents / 100) / 12);
+    const frequency = 440 * 2 ** ((note.pitch - 69 + note.cents / 100) / 12);
     const touch = note.velocity / 127;
     const cutoff = (hertz) => Math.min(hertz, audio.sampleRate / 2);
 
