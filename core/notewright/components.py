@@ -36,12 +36,16 @@ class Pair:
 
 @dataclass(frozen=True)
 class Splits:
-    """No piece is in two splits. `rendered` is true where the test audio is synthetic."""
+    """No piece is in two splits. `rendered` is true where the test audio is synthetic.
+
+    `drawn_from` are the pairs that an endless dataset cuts its clips from.
+    """
 
     train: Sequence[Pair]
     validation: Sequence[Pair]
     test: Sequence[Pair]
     rendered: bool = False
+    drawn_from: Sequence[Pair] = ()
 
 
 class Dataset(Protocol):
@@ -76,7 +80,10 @@ class Extractor(Protocol):
 
 
 class Labeler(Protocol):
-    """A performance to named targets, each `[frames, columns]` from 0 to 1."""
+    """A performance to named targets, each `[frames, columns]` from 0 to 1.
+
+    An optional `missing(performance)` names the labels that a pair with this MIDI file cannot give.
+    """
 
     def __call__(self, performance: Performance, grid: Grid, frames: int) -> Mapping[str, Array]: ...
 

@@ -13,7 +13,7 @@ import pluggy
 from notewright import hookspecs
 from notewright.components import Kind
 from notewright.errors import NotewrightError, PluginError, UsageError, suggest
-from notewright.signatures import Option, options_of, tupled
+from notewright.signatures import Option, is_plain, options_of, tupled
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _HOOKS = {kind: f"notewright_{kind}{'' if kind == 'pretrained' else 's'}" for kind in KINDS}
@@ -86,8 +86,17 @@ class Component:
             raise UsageError(f"{self.name}: {error}") from error
 
     def build(self, options: Mapping[str, Any]) -> Any:
-        """The component, from the plain values of a resolved recipe, unchecked: this is the quick way."""
-        return self.factory(**tupled(options))
+        """The component, from the plain values of a resolved recipe, in the types that training gave them.
+
+        Paths need not exist. Only types that plain values cannot stand for cost the import of pydantic.
+        """
+        values = tupled(options)
+        for name in options.keys() & self.options.keys():
+            if not is_plain(self.options[name].annotation):
+                from notewright.validation import restore
+
+                values[name] = restore(self.options[name], options[name])
+        return self.factory(**values)
 
     def call(self, values: Mapping[str, Any]) -> Any:
         """The component, from checked values. Raises `ValueError` if they do not go together."""

@@ -5,7 +5,8 @@ import inspect
 from collections.abc import Callable, Mapping
 from enum import Enum
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 REQUIRED: Any = inspect.Parameter.empty
 
@@ -54,6 +55,18 @@ def plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def is_plain(annotation: Any) -> bool:
+    """Whether `tupled(plain(value))` gives every value of this type back."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        return not any(isinstance(choice, Enum) for choice in arguments)
+    if origin is Annotated:
+        return is_plain(arguments[0])
+    if origin in (Union, UnionType, tuple):
+        return all(map(is_plain, arguments))
+    return annotation in (bool, int, float, str, NoneType, ...)
 
 
 def tupled(value: Any) -> Any:

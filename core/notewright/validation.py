@@ -77,6 +77,14 @@ def validate(
     return values, mistakes
 
 
+def restore(option: Option, stored: Any) -> Any:
+    """The value that `plain` made `stored` from, as far as the option's type tells."""
+    if not option.required and stored == plain(option.default):
+        return option.default
+    wrapped: Any = GenericAlias(tuple, option.annotation)
+    return TypeAdapter(wrapped, config=_CONFIG).validate_python((stored,))[0]
+
+
 def existing_path(text: str | os.PathLike[str], folder: Path) -> Path:
     """The absolute path that `text` names from `folder`. Raises `ValueError` if nothing is there."""
     try:

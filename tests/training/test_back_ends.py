@@ -16,6 +16,7 @@ RECIPE = SHIPPED.components | {
     "labeler": {"use": "piano"},
     "train": {
         "start_from": "piano-fast",
+        "keep": "last",
         "epochs": 1,
         "steps_per_epoch": 3,
         "batch_size": 2,

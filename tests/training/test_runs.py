@@ -18,6 +18,7 @@ def test_a_run_leaves_its_recipe_model_scores_and_report(tiny, finished):
     folder, metrics = finished.folder, finished.metrics
     assert {path.name for path in folder.glob("[!.]*")} == {
         "recipe.yaml",
+        "code.json",
         "model",
         "metrics.json",
         "report.html",
@@ -142,7 +143,8 @@ def test_training_that_diverges_says_so_and_leaves_no_model(tiny, tmp_path):
 
 
 def test_fine_tuning_starts_from_the_given_weights(tiny, finished, tmp_path, weights):
-    run(tiny, tmp_path, [f"train.start_from={finished.folder}", "train.learning_rate=1e-6", *BRIEF])
+    settings = [f"train.start_from={finished.folder}", "train.learning_rate=1e-6", "train.keep=last"]
+    run(tiny, tmp_path, [*settings, *BRIEF])
     assert 0 < abs(weights(tmp_path) - weights(finished.folder)).max() < 1e-3
 
 

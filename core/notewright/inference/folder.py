@@ -14,6 +14,7 @@ from notewright.arrays import Array
 from notewright.components import KerasModel, Kind
 from notewright.errors import ModelError, NotewrightError, UsageError, suggest
 from notewright.examples import Grid, Shapes
+from notewright.io.atomic import staged
 from notewright.registry import Registry
 
 FORMAT = 1
@@ -74,6 +75,13 @@ class ModelFolder:
     def read(self, name: str) -> bytes:
         _check_size(self.path / name, (self.path / name).stat().st_size, MOST_BYTES)
         return (self.path / name).read_bytes()
+
+    def copy_to(self, path: Path) -> None:
+        with staged(path) as draft:
+            draft.mkdir()
+            for name in (DESCRIPTION, RECIPE, WEIGHTS, GRAPH, INT8_GRAPH):
+                if (self.path / name).exists():
+                    (draft / name).write_bytes(self.read(name))
 
     def weights(self) -> list[Array]:
         with (

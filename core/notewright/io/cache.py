@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from notewright.errors import OutputError
@@ -25,9 +24,15 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("NOTEWRIGHT_CACHE") or user_cache_path("notewright")).expanduser()
+
+
 def cached(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     """The cache's folder for `key`. `fill` writes into an empty one where it is missing or damaged."""
-    root = Path(os.environ.get("NOTEWRIGHT_CACHE") or user_cache_path("notewright")).expanduser()
+    from filelock import FileLock
+
+    root = cache_root()
     folder = root / kind / key
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)

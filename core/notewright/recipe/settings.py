@@ -17,7 +17,8 @@ class TrainSettings:
     schedule: how the learning rate falls, from epoch to epoch, after `warmup_epochs`.
     minutes: a time budget; the schedule is shortened to end within it.
     patience: stop after so many epochs without a lower validation loss.
-    keep: ship the weights of the lowest validation loss, or the last.
+    keep: ship the weights of the lowest validation loss, or the last. With `best`, the model of `start_from`
+        is kept where it transcribes the validation split better.
     start_from: a pretrained model's name or a model folder, whose weights training starts from.
     mixed_precision: compute in bfloat16 where that is faster: on an accelerator, or through PyTorch on a
         processor that has it.

@@ -16,6 +16,7 @@ from notewright.components import EndlessDataset, Pair
 from notewright.examples import Audio, AudioExample, FeatureExample, Features
 from notewright.inference.chunks import cut_chunks
 from notewright.inference.level import STANDARD_RMS, standardised
+from notewright.inference.runtime import Network
 from notewright.io.audio import read_audio
 from notewright.io.cache import cached, digest, file_digest
 from notewright.io.midi import read_midi
@@ -25,18 +26,22 @@ from notewright.progress import progress_bar
 from notewright.training.alignment import misalignment, warn_of
 from notewright.workers import cores, map_ahead
 
-_CACHE_VERSION = 4
+_CACHE_VERSION = 5
 _SAMPLES, _FEATURES = "samples.f32", "features.f32"
 _CHUNK_FRAMES = 2048  # a long recording's windows, all at once, would fill the memory
 
 
 class Recording(NamedTuple):
-    """A pair, with the cache's folder that holds its samples at the standard level."""
+    """A pair, with the cache's folder that holds its samples at the standard level.
+
+    `missing` names the labels that it cannot give.
+    """
 
     folder: Path
     performance: Performance
     sound_ends: Array
     samples: int
+    missing: frozenset[str]
 
 
 class Excerpt(NamedTuple):
@@ -45,11 +50,17 @@ class Excerpt(NamedTuple):
 
 
 class ExampleSource:
-    """Cuts `pairs` into excerpts of `clip_frames`. They are read from disk, so any amount fits in memory."""
+    """Cuts `pairs` into excerpts of `clip_frames`. They are read from disk, so any amount fits in memory.
 
-    def __init__(self, pipeline: Pipeline, pairs: Sequence[Pair], clip_frames: int) -> None:
+    The outputs of `teacher` take the place of labels that a pair cannot give. Merely left out of the loss,
+    those outputs would drift as the layers below them are trained.
+    """
+
+    def __init__(
+        self, pipeline: Pipeline, pairs: Sequence[Pair], clip_frames: int, teacher: Network | None = None
+    ) -> None:
         self.pipeline, self.clip_frames, self._grid = pipeline, clip_frames, pipeline.extractor.grid
-        self._channels = pipeline.dataset.channels
+        self._channels, self._teacher = pipeline.dataset.channels, teacher
         self._recordings: list[Recording] = []
         self._feature_folders: dict[int, Path] = {}
         with ThreadPoolExecutor(cores()) as pool, progress_bar("Reading", len(pairs)) as advance:
@@ -68,7 +79,7 @@ class ExampleSource:
         if excerpt is None:
             assert isinstance(self.pipeline.dataset, EndlessDataset)
             return self.pipeline.dataset.draw(rng, self.clip_frames * hop, rate)
-        folder, performance, sound_ends, _ = self._recordings[excerpt.recording]
+        folder, performance, sound_ends, *_ = self._recordings[excerpt.recording]
         first = excerpt.first_frame * hop
         audio = Audio(_read_rows(folder / _SAMPLES, first, self.clip_frames * hop, self._channels), rate)
         start, end = first / rate, first / rate + audio.duration
@@ -87,7 +98,7 @@ class ExampleSource:
             name: _read_rows(folder / f"label{index}.f32", first, self.clip_frames, columns)
             for index, (name, columns) in enumerate(shapes.labels.items())
         }
-        return FeatureExample(replace(self.template, values=values), labels)
+        return self._completed(FeatureExample(replace(self.template, values=values), labels), excerpt)
 
     def augmented(self, excerpt: Excerpt | None, rng: Rng) -> list[FeatureExample]:
         """What training sees of an excerpt, or of a new clip."""
@@ -100,7 +111,7 @@ class ExampleSource:
             examples = [
                 self.clean(excerpt)
                 if excerpt is not None and heard is original
-                else pipeline.featurise(heard)
+                else self._completed(pipeline.featurise(heard), excerpt)
                 for heard in augment(original, pipeline.audio_steps, rng)
             ]
         return [result for example in examples for result in augment(example, pipeline.feature_steps, rng)]
@@ -114,6 +125,18 @@ class ExampleSource:
     def template(self) -> Features:
         """Features of the pipeline's kind, whose values mean nothing."""
         return self._probe.features
+
+    @property
+    def missing(self) -> list[frozenset[str]]:
+        """For each pair, the labels that it takes from the teacher."""
+        return [recording.missing for recording in self._recordings]
+
+    def _completed(self, example: FeatureExample, excerpt: Excerpt | None) -> FeatureExample:
+        missing = () if excerpt is None else self._recordings[excerpt.recording].missing
+        if self._teacher is None or not missing or not len(example.features.values):
+            return example
+        outputs = self._teacher(example.features.values)
+        return replace(example, labels={**example.labels, **{name: outputs[name] for name in missing}})
 
     @cached_property
     def _probe(self) -> FeatureExample:
@@ -147,7 +170,9 @@ class ExampleSource:
         folder = cached("audio", key, fill)
         facts = json.loads((folder / "facts.json").read_text())
         warn_of(pair, facts["fault"])
-        return Recording(folder, performance, performance.sound_ends(), facts["samples"])
+        find_missing = getattr(self.pipeline.labeler, "missing", None)
+        missing = frozenset(find_missing(performance) if find_missing and self._teacher else ())
+        return Recording(folder, performance, performance.sound_ends(), facts["samples"], missing)
 
     def _featurise(self, recording: Recording) -> Path:
         def fill(folder: Path) -> None:

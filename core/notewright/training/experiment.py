@@ -15,6 +15,7 @@ from notewright.io.atomic import write_atomically
 from notewright.io.cache import digest
 from notewright.recipe import Recipe, load_recipe
 from notewright.registry import Registry
+from notewright.training import provenance
 from notewright.training.results import METRICS, REPORT, RunResult, claimed
 
 _log = logging.getLogger(__name__)
@@ -53,23 +54,45 @@ def run(
     """Trains, scores and reports. Finished runs are only read, and interrupted ones resume.
 
     `recipe` is a path, a shipped recipe's name or a mapping; `overrides` are `KEY=VALUE`. By default the
-    folder is under `runs/`, named after the resolved recipe.
+    folder is under `runs/`, named after the resolved recipe; after a change to a component's code, it is new.
     """
     registry = registry or Registry()
     loaded = load_recipe(recipe, overrides, registry)
-    folder = Path(out).expanduser() if out else Path("runs", f"{loaded.name}-{digest(loaded.resolved)[:8]}")
+    folder = Path(out).expanduser() if out else _default_folder(loaded, registry)
     if not loaded.runs:
         return _run_one(loaded, folder, registry)
     with claimed(folder, loaded, registry):
         return _run_variants(loaded, folder, cluster, registry)
 
 
+def _default_folder(recipe: Recipe, registry: Registry) -> Path:
+    """Named after the recipe and, once a run of other code has taken that name, after the code too."""
+    folder = Path("runs", f"{recipe.name}-{digest(recipe.resolved)[:8]}")
+    runs = {_place(name, one): one for name, one in recipe.runs} or {Path(): recipe}
+    codes = {place: provenance.component_code(one, registry) for place, one in runs.items()}
+    changed = {
+        name for place, code in codes.items() for name in provenance.changed_components(folder / place, code)
+    }
+    if not changed:
+        return folder
+    _log.info("%s: was made with earlier code of the %s.", folder, " and the ".join(sorted(changed)))
+    return folder.with_name(f"{folder.name}-{digest(list(codes.values()))[:8]}")
+
+
+def _place(variant: str, recipe: Recipe) -> Path:
+    """Of a run, within its experiment's folder."""
+    return Path(variant, f"seed{recipe.seed}")
+
+
 def _run_one(recipe: Recipe, folder: Path, registry: Registry) -> RunResult:
     with claimed(folder, recipe, registry):
+        code = provenance.component_code(recipe, registry)
+        provenance.refuse_if_changed(folder, code)
         if not (folder / METRICS).exists():
             from notewright.training.run import execute
 
             _log.info("Running in %s", folder)
+            provenance.record(folder, code)
             execute(recipe, folder, registry)
     return RunResult.read(folder)
 
@@ -87,7 +110,7 @@ def _run_variants(recipe: Recipe, folder: Path, cluster: str | None, registry: R
             f"{recipe.name}: {name}, seed {one.seed}",
             name,
             one.resolved,
-            folder.absolute() / name / f"seed{one.seed}",
+            folder.absolute() / _place(name, one),
         )
         for name, one in recipe.runs
     ]

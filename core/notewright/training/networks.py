@@ -13,7 +13,6 @@ from notewright.errors import RecipeError
 from notewright.inference import folder as stored
 from notewright.io.atomic import staged
 from notewright.recipe import Recipe
-from notewright.registry import Registry
 from notewright.training.export import NotExportableError, to_onnx
 from notewright.training.trainer import optimizer
 
@@ -35,7 +34,7 @@ def _bfloat16_is_faster() -> bool:
     return bool(torch.cuda.is_available() or torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def build_for_training(recipe: Recipe, registry: Registry) -> KerasModel:
+def build_for_training(recipe: Recipe, start: stored.ModelFolder | None) -> KerasModel:
     """Seeded and compiled, with each batch shared between the devices where it divides evenly."""
     settings, model, shapes = recipe.train, recipe.pipeline.model, recipe.pipeline.shapes
     keras.utils.set_random_seed(recipe.seed)
@@ -55,9 +54,9 @@ def build_for_training(recipe: Recipe, registry: Registry) -> KerasModel:
         raise RecipeError(
             f"{recipe.name}: model: it passes the limit of {stored.MOST_BYTES >> 20} MiB. Make it smaller."
         )
-    if settings.start_from:
+    if start:
         try:
-            stored.set_weights(network, stored.ModelFolder.open(settings.start_from, registry).weights())
+            stored.set_weights(network, start.weights())
         except ValueError as error:
             raise RecipeError(
                 f"{settings.start_from}: {error}. Use the extractor, labeler and model of its recipe."

@@ -1,7 +1,6 @@
 """A run's folder: who may use it, and what a finished one says."""
 
 import json
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,11 +12,17 @@ from filelock import FileLock, Timeout
 from notewright.errors import InputError, NotewrightError, RecipeError, UsageError
 from notewright.inference.folder import RECIPE
 from notewright.io.atomic import write_atomically
+from notewright.io.shell import shell_word
 from notewright.recipe import Recipe, load_recipe
 from notewright.registry import Registry
 
-METRICS, REPORT, CHECKPOINT = "metrics.json", "report.html", "checkpoint.npz"
-_SHOWN = {"frame": "frame", "onset": "onset", "with_offset": "with offset", "with_velocity": "with velocity"}
+METRICS, REPORT, CHECKPOINT, CODE = "metrics.json", "report.html", "checkpoint.npz", "code.json"
+SHOWN_SCORES = {
+    "frame": "frame",
+    "onset": "onset",
+    "with_offset": "with offset",
+    "with_velocity": "with velocity",
+}
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,30 @@ class RunResult:
             raise InputError(f"{folder / METRICS}: is damaged. Give another --out to train again.") from error
 
     def summary(self) -> str:
-        lines = [f"Report: {self.folder / REPORT}"]
-        for name, scores in {"the test split": self.metrics, **self.metrics["evaluate"]}.items():
-            figures = ", ".join(f"{label} {scores[key]:.1f}" for key, label in _SHOWN.items())
-            lines.append(f"F1 on {name} ({scores['test_audio']} audio): {figures}")
-        command = f"engine transcribe RECORDING --model {shlex.quote(str(self.folder))}"
+        lines, tuning = [f"Report: {self.folder / REPORT}"], self.metrics.get("fine_tuning")
+        models = [
+            _test_sets(one) for one in ([tuning["before"], tuning["after"]] if tuning else [self.metrics])
+        ]
+        for name, scores in models[0].items():
+            figures = ", ".join(
+                f"{label} {' -> '.join(f'{model[name][key]:.1f}' for model in models)}"
+                for key, label in SHOWN_SCORES.items()
+            )
+            when = ", before -> after training" if tuning else ""
+            lines.append(f"F1 on {name} ({scores['test_audio']} audio){when}: {figures}")
+        if tuning:
+            change = "Mean F1 on the validation split: {before:.1f} -> {after:.1f}.".format_map(
+                tuning["validation"]
+            )
+            lines.append(
+                f"{change} The {'starting' if tuning['kept'] == 'start' else 'trained'} model is kept."
+            )
+        command = f"engine transcribe RECORDING --model {shell_word(self.folder)}"
         return "\n".join([*lines, f"To use this model: {command}"])
+
+
+def _test_sets(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {"the test split": metrics, **metrics["evaluate"]}
 
 
 @contextmanager
@@ -65,8 +88,9 @@ def claimed(folder: Path, recipe: Recipe, registry: Registry) -> Iterator[None]:
             yield
         except NotewrightError:
             # A run that was refused before it stored anything leaves its folder to the corrected recipe.
-            if not used and list(folder.glob("[!.]*")) == [stated]:
+            if not used and set(folder.glob("[!.]*")) <= {stated, folder / CODE}:
                 stated.unlink()
+                (folder / CODE).unlink(missing_ok=True)
             raise
 
 

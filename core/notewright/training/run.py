@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
 from itertools import islice
@@ -21,14 +22,12 @@ from notewright.inference.transcriber import Transcriber
 from notewright.io.atomic import write_atomically
 from notewright.io.audio import read_audio
 from notewright.io.midi import encode_midi, read_midi
-from notewright.metrics import mean_scores, score
-from notewright.performance import Performance
 from notewright.recipe import Recipe
 from notewright.registry import Registry
 from notewright.reports.run import run_report
 from notewright.training import networks
-from notewright.training.alignment import misalignment, warn_of
 from notewright.training.batches import Batches, clean_batches, threaded_batches
+from notewright.training.evaluation import checked, test_scores, validation_score
 from notewright.training.examples import ExampleSource
 from notewright.training.results import CHECKPOINT, METRICS, REPORT
 from notewright.training.trainer import train
@@ -44,27 +43,34 @@ def execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
     """Fills the run's folder. `METRICS` is written last, and so marks a finished run."""
     use_one_blas_thread()
     splits = recipe.pipeline.dataset.splits()
-    needed = (
-        ("validation", "test")
-        if isinstance(recipe.pipeline.dataset, EndlessDataset)
-        else ("train", "validation", "test")
-    )
-    if empty := [name for name in needed if not getattr(splits, name)]:
+    endless = isinstance(recipe.pipeline.dataset, EndlessDataset)
+    if empty := [name for name in ("train", "validation")[endless:] if not getattr(splits, name)]:
         raise InputError(f"{recipe.name}: the dataset's {empty[0]} split is empty. Give it more pairs.")
-    further = {name: dataset.splits() for name, dataset in recipe.evaluate.items()}
-    if untested := [name for name, tests in further.items() if not tests.test]:
-        raise InputError(
-            f"{recipe.name}: evaluate.{untested[0]}: its test split is empty. Give it more pairs."
-        )
-    for tests in (splits, *further.values()):
-        _check_test_pairs(tests, recipe.pipeline.shapes.grid.rate)
-    training = _train(recipe, splits, folder, registry)
-
+    learned, rate = [*splits.train, *splits.drawn_from, *splits.validation], recipe.pipeline.shapes.grid.rate
+    splits = checked(splits, f"{recipe.name}: the dataset's", learned, rate)
+    further = {
+        name: checked(dataset.splits(), f"{recipe.name}: evaluate.{name}: its", learned, rate)
+        for name, dataset in recipe.evaluate.items()
+    }
+    start = ModelFolder.open(recipe.train.start_from, registry) if recipe.train.start_from else None
+    metrics = _train(recipe, splits, start, folder)
     transcriber = Transcriber(folder, registry=registry)
-    scores, first = _test(transcriber, splits)
-    evaluated = {name: _test(transcriber, tests)[0] for name, tests in further.items()}
-    metrics = {**scores, "evaluate": evaluated, **training}
-    write_atomically(folder / "test_piece.mid", encode_midi(first))
+    scores = test_scores(transcriber, splits, further)
+    if start:
+        models = {"before": Transcriber(start.path, registry=registry), "after": transcriber}
+        tested = {"before": test_scores(models["before"], splits, further), "after": scores}
+        validated = {when: validation_score(model, splits.validation) for when, model in models.items()}
+        keep_start = recipe.train.keep == "best" and validated["before"] > validated["after"]
+        metrics["fine_tuning"] = {
+            **tested,
+            "validation": validated,
+            "kept": "start" if keep_start else "trained",
+        }
+        if keep_start:
+            start.copy_to(folder / IN_RUN)
+            transcriber, scores = models["before"], tested["before"]
+    metrics = scores | metrics
+    write_atomically(folder / "test_piece.mid", encode_midi(transcriber.transcribe(splits.test[0].audio)))
     write_atomically(
         folder / REPORT, _report(recipe, splits.test[0], metrics, ModelFolder.open(folder, registry))
     )
@@ -72,21 +78,17 @@ def execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
     (folder / CHECKPOINT).unlink()
 
 
-def _check_test_pairs(splits: Splits, rate: int) -> None:
-    """Training never reads them, so a bad one would show only at the end, or only as a low score."""
-    if not splits.rendered:
-        for pair in splits.test:
-            audio = standardised(read_audio(pair.audio, rate, 1))
-            warn_of(pair, misalignment(audio, read_midi(pair.midi)))
-
-
-def _train(recipe: Recipe, splits: Splits, folder: Path, registry: Registry) -> dict[str, Any]:
+def _train(recipe: Recipe, splits: Splits, start: ModelFolder | None, folder: Path) -> dict[str, Any]:
     settings, size = recipe.train, recipe.train.batch_size
-    network = networks.build_for_training(recipe, registry)
+    network = networks.build_for_training(recipe, start)
+    # Rendered pairs state all that was played.
+    teacher = load_network(start, "float") if start and not splits.rendered else None
     source, validation = (
-        ExampleSource(recipe.pipeline, pairs, settings.clip_frames)
+        ExampleSource(recipe.pipeline, pairs, settings.clip_frames, teacher)
         for pairs in (splits.train, splits.validation)
     )
+    for names, count in Counter(", ".join(sorted(names)) for names in source.missing if names).items():
+        _log.info("%d of the pairs cannot give these labels, so the start's are kept: %s.", count, names)
     batches = _batches(recipe, source)
     steps = settings.steps_per_epoch or -(-len(source.excerpts) // size) or _ENDLESS_STEPS
     probes = (
@@ -121,21 +123,6 @@ def _batches(recipe: Recipe, source: ExampleSource) -> Batches:
 def _clips(batches: Batches) -> Iterator[Array]:
     for features, _ in batches(0, _CALIBRATION_CLIPS):
         yield from np.asarray(features)[:, None]
-
-
-def _test(transcriber: Transcriber, splits: Splits) -> tuple[dict[str, Any], Performance]:
-    """The scores on the test split, and the first piece's transcription."""
-    true = [read_midi(pair.midi) for pair in splits.test]
-    found = [transcriber.transcribe(pair.audio) for pair in splits.test]
-    files = {pair.name: score(*sides) for pair, *sides in zip(splits.test, true, found, strict=True)}
-    # With no pedal found at all, the score would only be the share of the pieces that have none.
-    left_out = {} if any(len(one.pedal) for one in found) else {"pedal": None}
-    return {
-        **mean_scores(files.values()),
-        **left_out,
-        "test_audio": "rendered" if splits.rendered else "real",
-        "files": {name: scores | left_out for name, scores in files.items()},
-    }, found[0]
 
 
 def _report(recipe: Recipe, pair: Pair, metrics: dict[str, Any], model: ModelFolder) -> str:

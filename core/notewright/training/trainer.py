@@ -34,7 +34,9 @@ def optimizer(settings: TrainSettings) -> Any:
         case "adamw":
             return keras.optimizers.AdamW(**shared)
         case "muon":
-            return keras.optimizers.Muon(**shared, exclude_layers=["head"])
+            return keras.optimizers.Muon(
+                **shared, adam_weight_decay=settings.weight_decay, exclude_layers=["head"]
+            )
         case "sgd":
             return keras.optimizers.SGD(**shared, momentum=0.9)
 

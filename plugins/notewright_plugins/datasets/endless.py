@@ -9,7 +9,7 @@ import numpy as np
 
 from notewright import AudioExample, InputError, Notes, Shapes, read_midi
 from notewright.arrays import Rng, choose, namespace
-from notewright.components import Splits
+from notewright.components import Pair, Splits
 from notewright.io.folders import MIDI_SUFFIXES, find_pairs
 from notewright.options import Count, Fraction, NonNegative, Positive
 from notewright_plugins.datasets.material import files_at, weighted_files
@@ -63,9 +63,10 @@ class Endless:
     def splits(self) -> Splits:
         # Loaded now, and not in every worker at once; the quickest to refuse comes first.
         _ = self.recordings and self._recorded, self._corpus, self._bank
-        return Rendered(
+        held_out = Rendered(
             2 * _HELD_OUT_PIECES, _HELD_OUT_PIECES, _HELD_OUT_PIECES, pianos=self.pianos, seed=1
-        ).splits()
+        )
+        return replace(held_out.splits(), drawn_from=self._pairs)
 
     def draw(self, rng: Rng, samples: int, rate: int) -> AudioExample:
         if self.recordings is None:
@@ -108,6 +109,9 @@ class Endless:
         return Corpus(groups)
 
     @cached_property
+    def _pairs(self) -> list[Pair]:
+        return find_pairs(self.recordings) if self.recordings else []
+
+    @cached_property
     def _recorded(self) -> Recordings:
-        assert self.recordings
-        return Recordings(find_pairs(self.recordings))
+        return Recordings(self._pairs)

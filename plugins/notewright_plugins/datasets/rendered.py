@@ -15,17 +15,18 @@ from notewright.components import Pair, Splits
 from notewright.io.audio import encode_audio
 from notewright.io.cache import cached, digest, file_digest
 from notewright.io.midi import encode_midi
+from notewright.io.source_code import code_digest
 from notewright.options import Count, NonNegative, Range, Whole
 from notewright.performance import KEYS, LOWEST_KEY
 from notewright.progress import progress_bar
 from notewright.workers import cores
-from notewright_plugins import rendering
 from notewright_plugins.augmenters.reverb import Reverb
 from notewright_plugins.datasets.material import weighted_files
 from notewright_plugins.rendering import compose
 from notewright_plugins.rendering.bank import load_bank
 from notewright_plugins.rendering.piano import play
 from notewright_plugins.rendering.samples import RATE
+from notewright_plugins.rendering.sfz import sample_files
 
 _ROOM = Reverb(decay_seconds=(0.25, 1.0), wet_db=(-18, -8))
 _TAIL_SECONDS = 1
@@ -73,9 +74,9 @@ class Rendered:
 
     def splits(self) -> Splits:
         pianos = weighted_files(self.pianos, ".sfz")
-        sources = [Path(__file__), *sorted(Path(rendering.__file__).parent.glob("*.py"))]
-        options = asdict(self) | {"pianos": [(file_digest(path), weight) for path, weight in pianos]}
-        folder = cached("rendered", digest(options, list(map(file_digest, sources))), self._render_all)
+        contents = [(list(map(file_digest, [path, *sample_files(path)])), weight) for path, weight in pianos]
+        code = list(map(code_digest, (Rendered, encode_audio, encode_midi)))
+        folder = cached("rendered", digest(asdict(self) | {"pianos": contents}, code), self._render_all)
         pairs = [self._pair(folder, index) for index in range(self.pieces)]
         held_out = self.test_pieces + self.validation_pieces
         return Splits(

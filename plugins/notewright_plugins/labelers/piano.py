@@ -22,6 +22,11 @@ class PianoLabels:
 
     traceable: ClassVar = True
 
+    def missing(self, performance: Performance) -> set[str]:
+        """Without pedal, a file's notes may end with the key or with the sound, and nothing tells which."""
+        no_pedal = set() if len(performance.pedal) else {"pedal", "key_down", "sounding", "offset"}
+        return no_pedal | ({"velocity"} if len(set(performance.notes.velocity.tolist())) == 1 else set())
+
     def __call__(self, performance: Performance, grid: Grid, frames: int) -> dict[str, Array]:
         notes = performance.notes
         xp = namespace(notes.onset)

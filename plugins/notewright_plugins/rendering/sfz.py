@@ -1,9 +1,10 @@
 """The samples of an SFZ instrument: as much of the format as a piano's note-on regions need."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,31 +17,71 @@ from notewright_plugins.rendering.samples import LEAD_SECONDS, RATE, Sample
 _SCOPES = ("control", "global", "master", "group", "region")
 _OPCODE = re.compile(r"(\w+)=(.*?)(?=\s+\w+=|\s*$)", re.MULTILINE)
 _NOTE_NAME = re.compile(r"([a-g])([#b]?)(-?\d)")
+_ALIASES = {"key": ["lokey", "hikey", "pitch_keycenter"], "pitch": ["tune"]}
+_CONTROLLED = re.compile(r"(on|start)_(lo|hi)cc\d+")
+_PEDALS = (64, 66, 67)
 _LONGEST_SECONDS = 10
 
 
 def read_sfz(path: Path) -> list[Sample]:
-    load = cache(lambda name: read_audio(path.parent / name.replace("\\", "/"), channels=1))
+    load = cache(partial(read_audio, channels=1))
     samples = []
-    for region in _regions(path):
-        if region.get("trigger", "attack") != "attack" or "on_locc64" in region:
-            continue
-        try:
-            audio = load(region.get("default_path", "") + region["sample"])
-            cut = audio.samples[int(region.get("offset", 0)) : int(region.get("end", len(audio.samples))) + 1]
-            centre = _pitch(region.get("pitch_keycenter", region.get("key", "60")))
-            pitch = centre - float(region.get("transpose", 0)) - float(region.get("tune", 0)) / 100
-            velocities = int(region.get("lovel", 1)), int(region.get("hivel", 127))
-        except (KeyError, ValueError) as error:
-            raise InputError(
-                f"{path}: a region has a missing or unreadable value: {error}. Correct it."
-            ) from error
-        if cut.any():
+    for region in _note_regions(path):
+        audio = load(region.file)
+        if (cut := audio.samples[region.span]).any():
             wave = np.concatenate(list(conform([cut[: _LONGEST_SECONDS * audio.rate]], audio.rate, RATE)))
-            samples.append(Sample(_from_attack(wave[:, 0]), pitch, velocities))
+            samples.append(Sample(_from_attack(wave[:, 0]), region.pitch, region.velocities))
     if not samples:
         raise InputError(f"{path}: has no region that plays a note. Give an SFZ instrument.")
     return samples
+
+
+def sample_files(path: Path) -> list[Path]:
+    """The recordings that `read_sfz` reads, as far as they exist."""
+    return sorted(filter(Path.is_file, {region.file for region in _note_regions(path)}))
+
+
+class _Region(NamedTuple):
+    """`span` picks the samples of `file`, which sound at `pitch`."""
+
+    file: Path
+    span: slice
+    pitch: float
+    velocities: tuple[int, int]
+
+
+def _note_regions(path: Path) -> list[_Region]:
+    try:
+        return [_region(opcodes, path.parent) for opcodes in _regions(path) if _plays_a_note(opcodes)]
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"{path}: a region has a missing or unreadable value: {error}. Correct it."
+        ) from error
+
+
+def _plays_a_note(opcodes: Mapping[str, str]) -> bool:
+    """Whether a key starts it from a recording, while the pedals are up."""
+    by_key = _pitch(opcodes.get("hikey", "127")) >= 0 and not any(map(_CONTROLLED.fullmatch, opcodes))
+    pedalled = any(float(opcodes.get(f"locc{pedal}", 0)) > 0 for pedal in _PEDALS)
+    generated = opcodes["sample"].startswith("*")  # as are *silence and *noise
+    return (
+        opcodes.get("trigger", "attack") in ("attack", "first") and by_key and not pedalled and not generated
+    )
+
+
+def _region(opcodes: Mapping[str, str], folder: Path) -> _Region:
+    def number(name: str, default: float = 0) -> float:
+        return float(opcodes.get(name, default))
+
+    centre = (
+        _pitch(opcodes.get("pitch_keycenter", "60")) + 12 * number("octave_offset") + number("note_offset")
+    )
+    return _Region(
+        folder / (opcodes.get("default_path", "") + opcodes["sample"]).replace("\\", "/"),
+        slice(int(number("offset")), int(number("end")) + 1 if "end" in opcodes else None),
+        centre - number("transpose") - number("tune") / 100,
+        (int(number("lovel", 1)), int(number("hivel", 127))),
+    )
 
 
 def _regions(path: Path) -> Iterator[dict[str, str]]:
@@ -55,9 +96,9 @@ def _regions(path: Path) -> Iterator[dict[str, str]]:
     for header, body in re.findall(r"<(\w+)>([^<]*)", text):
         if header in _SCOPES:
             outer = _SCOPES[: _SCOPES.index(header)]
-            inherited = {scope: inherited.get(scope, {}) for scope in outer} | {
-                header: dict(_OPCODE.findall(body))
-            }
+            stated = dict(_OPCODE.findall(body))
+            implied = {meant: value for name, value in stated.items() for meant in _ALIASES.get(name, ())}
+            inherited = {scope: inherited.get(scope, {}) for scope in outer} | {header: implied | stated}
         if header == "region":
             yield {name: value for scope in inherited.values() for name, value in scope.items()}
 
