@@ -1,18 +1,30 @@
 """Piano recordings to notes, and a plugin framework for research on doing so."""
 
+import os
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from notewright.errors import InputError, ModelError, NotewrightError, PluginError, RecipeError, UsageError
-from notewright.examples import Audio, AudioExample, FeatureExample, Features, Grid, Predictions, Shapes
-from notewright.hookspecs import hookimpl
-from notewright.performance import Key, Metre, Note, Notes, Performance, Source
+# For a program that imports Keras itself. Keras's own default is TensorFlow, which is not installed with it.
+if not find_spec("tensorflow"):
+    os.environ.setdefault("KERAS_BACKEND", "jax")
 
 if TYPE_CHECKING:
+    from notewright.errors import (
+        InputError,
+        ModelError,
+        NotewrightError,
+        PluginError,
+        RecipeError,
+        UsageError,
+    )
+    from notewright.examples import Audio, AudioExample, FeatureExample, Features, Grid, Predictions, Shapes
+    from notewright.hookspecs import hookimpl
     from notewright.inference.transcriber import Transcriber, transcribe
     from notewright.io.audio import read_audio
     from notewright.io.midi import read_midi
     from notewright.metrics import evaluate
+    from notewright.performance import Key, Metre, Note, Notes, Performance, Source
     from notewright.registry import Registry
     from notewright.training.experiment import run
 
@@ -47,18 +59,26 @@ __all__ = [
 ]
 
 # Imported on first use, so that a command pays only for the libraries that it needs.
-_LAZY = {
-    "Registry": "registry",
-    "Transcriber": "inference.transcriber",
-    "evaluate": "metrics",
-    "read_audio": "io.audio",
-    "read_midi": "io.midi",
-    "run": "training.experiment",
-    "transcribe": "inference.transcriber",
+_MODULES = {
+    "errors": ("InputError", "ModelError", "NotewrightError", "PluginError", "RecipeError", "UsageError"),
+    "examples": ("Audio", "AudioExample", "FeatureExample", "Features", "Grid", "Predictions", "Shapes"),
+    "hookspecs": ("hookimpl",),
+    "inference.transcriber": ("Transcriber", "transcribe"),
+    "io.audio": ("read_audio",),
+    "io.midi": ("read_midi",),
+    "metrics": ("evaluate",),
+    "performance": ("Key", "Metre", "Note", "Notes", "Performance", "Source"),
+    "registry": ("Registry",),
+    "training.experiment": ("run",),
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -57,7 +57,10 @@ def connected(cluster: str, workers: int | None = None) -> Iterator[Any]:
 
     with ExitStack() as stack:
         if cluster == "local":
-            stack.enter_context(patch.dict(os.environ, _LOCAL_ENVIRONMENT))
+            # Ray would keep a token of its own making in the user's home.
+            stack.enter_context(
+                patch.dict(os.environ, _LOCAL_ENVIRONMENT, RAY_AUTH_TOKEN=os.urandom(32).hex())
+            )
         ray = _import_ray()
         if not ray.is_initialized():
             quiet = {"logging_level": logging.ERROR, "log_to_driver": False}

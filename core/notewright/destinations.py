@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from notewright.errors import InputError, NotewrightError, OutputError, UsageError, suggest
+from notewright.io.folders import AUDIO_SUFFIXES
 from notewright.output import DEFAULT_FORMAT, Formats, file_identity, find_format
 from notewright.registry import Registry
 
@@ -57,8 +58,10 @@ class Destination:
         if is_folder or (own := find_format(path.suffix, registry)) is None:
             if os.path.lexists(path) and not path.is_dir():
                 raise UsageError(f"{path}: is no folder, and its suffix names no format. Give another -o.")
-            if not is_folder and path.suffix[1:].isalpha():
+            if not is_folder and (path.suffix[1:].isalpha() or path.suffix.lower() in AUDIO_SUFFIXES):
                 hint = suggest(path.suffix[1:], registry.components("writer"))
+                if path.suffix.lower() in AUDIO_SUFFIXES:
+                    hint = f"Notes are written, not sound. {suggest('', registry.components('writer'))}"
                 raise UsageError(f"{path}: its suffix names no format. {hint} For a folder, end it with '/'.")
             return cls(formats, folder=path)
         if names and own not in names:

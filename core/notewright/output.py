@@ -48,13 +48,14 @@ def find_format(word: str, registry: Registry) -> str | None:
     return next(by_suffix, bare if bare in writers and not word.startswith(".") else None)
 
 
-def file_identity(path: Path) -> tuple[int, int] | None:
+def file_identity(path: Path) -> tuple[int, int] | str | None:
     """Equal for all the names and links of one file; None where there is no file."""
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    # Some network drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(path.resolve())
 
 
 class Formats:

@@ -17,7 +17,7 @@ from notewright.cluster import connected, spread
 
 @pytest.fixture(scope="module")
 def ray():
-    """A real Ray with two workers. Its sockets' paths must be short, and its token stays out of the home."""
+    """A real Ray with two workers. Its sockets' paths must be short, and the folder is its home too."""
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         pytest.MonkeyPatch.context() as patch,

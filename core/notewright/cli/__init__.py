@@ -1,77 +1,48 @@
-"""The `engine` command. Each command imports what it needs when it runs, so that all of them start fast."""
+"""The `engine` command. This module imports next to nothing, so that Ctrl-C is handled from the start."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Sequence
-from typing import Annotated
-
-import typer
-
-from notewright.cli import files, plugins, recipes, scores
-from notewright.cli.terminal import messages, show, show_error
-from notewright.errors import NotewrightError
+from types import FrameType
+from typing import NoReturn
 
 _INTERRUPTED = 130
-
-app = typer.Typer(
-    add_completion=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for _command in (
-    files.transcribe,
-    files.convert,
-    scores.evaluate,
-    recipes.run,
-    recipes.check,
-    recipes.preview,
-    plugins.plugins,
-    plugins.new_plugin,
-):
-    app.command()(_command)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        show(f"notewright {version('notewright')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _engine(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-    debug: Annotated[
-        bool, typer.Option("--debug", help="Show tracebacks. Goes anywhere on the line.")
-    ] = False,
-) -> None:
-    """Notewright turns piano recordings into MIDI and sheet music, and trains the models that do so."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command line, and exits with its status."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    end = words.index("--") if "--" in words else len(words)
-    with messages(debug="--debug" in words[:end]):
-        try:
-            app([word for word in words[:end] if word != "--debug"] + words[end:], prog_name="engine")
-        except SystemExit as ending:
-            if ending.code == _INTERRUPTED:
-                _stop_now()
-            raise
-        except Exception as error:
-            show_error(error)
-            sys.exit(error.exit_status if isinstance(error, NotewrightError) else 1)
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if handled := on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    try:
+        from notewright.cli.app import run
+
+        run(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        _stop()
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            _stop()
+        raise
+    finally:
+        if handled:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def _stop_now() -> None:
-    """Python would wait for the threads, which may have an hour of audio ahead of them."""
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """A library that is being imported would swallow the exception, or turn it into an `ImportError`."""
+    while frame:
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            _stop(at_once=True)
+        frame = frame.f_back
+    raise KeyboardInterrupt
+
+
+def _stop(at_once: bool = False) -> NoReturn:
     print("Interrupted. What was finished is kept; the same command goes on.", file=sys.stderr, flush=True)
-    if sum(not thread.daemon for thread in threading.enumerate()) > 1:
+    # Python would wait for the threads, which may have an hour of audio ahead of them.
+    if at_once or sum(not thread.daemon for thread in threading.enumerate()) > 1:
         os._exit(_INTERRUPTED)
+    sys.exit(_INTERRUPTED)

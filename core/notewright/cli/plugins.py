@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shlex
 from collections import abc
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -12,6 +11,7 @@ import typer
 from notewright.cli.arguments import AsJson, parse_path
 from notewright.cli.terminal import one_line, show, show_error, table
 from notewright.errors import PluginError, UsageError, suggest
+from notewright.io.shell import shell_word
 from notewright.registry import KINDS, Component, Registry
 from notewright.signatures import Option, plain
 
@@ -62,7 +62,7 @@ def new_plugin(
     _log.info(
         "It holds the augmenter '%s'. Install it with: pip install -e %s",
         name,
-        shlex.quote(str(path.absolute())),
+        shell_word(path.absolute()),
     )
 
 

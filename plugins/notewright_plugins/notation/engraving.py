@@ -2,7 +2,9 @@
 
 import base64
 import io
+import locale
 import re
+import sys
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -71,7 +73,12 @@ def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
     verovio.enableLog(verovio.LOG_OFF)
     # The default path of the fonts holds only in the thread that imported Verovio.
     toolkit = verovio.toolkit(False)
-    toolkit.setResourcePath(str(files("verovio") / "data"))
+    fonts = str(files("verovio") / "data")
+    if sys.platform == "win32" and not fonts.isascii():
+        # Verovio opens files by their UTF-8 names, which Windows's C library reads so in this locale only.
+        locale.setlocale(locale.LC_CTYPE, ".UTF8")
+    if not toolkit.setResourcePath(fonts):  # type: ignore[func-returns-value]  # Its stub is wrong.
+        raise OutputError(f"Verovio cannot load its fonts from {fonts}. Install it again, or write MusicXML.")
     width, height = (round(mm * _UNITS_PER_MM) for mm in _PAPER_MM[paper])
     margins = {
         f"pageMargin{side}": round(_MARGIN_MM * _UNITS_PER_MM) for side in ("Top", "Bottom", "Left", "Right")
