@@ -8,10 +8,11 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.io.midi.parts import Part
-from notewright.io.midi.track import DRUM_CHANNEL, RESET_CONTROLLERS, Track, in_order
+from notewright.io.midi.track import CHANNELS, DRUM_CHANNEL, RESET_CONTROLLERS, Track, in_order
 from notewright.performance import PEDAL_DOWN, PEDALS, SUSTAIN
 
 _FEWEST_MOVES = 5
+_MOST_HIDDEN_PRESSES = 3
 _log = logging.getLogger(__name__)
 
 
@@ -31,12 +32,14 @@ def pedal_moves(tracks: Sequence[Track], parts: Sequence[Part], path: Path, inve
     notes = np.concatenate([tracks[0].notes[:0], *(part.notes for part in parts)])
     last = max(controls[:, 0].max(initial=0), notes[:, 1].max(initial=0))
     moves = []
+    note_counts = np.bincount(notes[:, -1], minlength=CHANNELS)
     for pedal in PEDALS:
         moved, reset = controls[:, 1] == pedal, controls[:, 1] == RESET_CONTROLLERS
         depth = np.where(reset, 0, 127 - controls[:, 2] if invert and pedal == SUSTAIN else controls[:, 2])
         with_notes = np.isin(controls[:, -1], list(played))
         counted = (moved | reset) & (with_notes | ~(moved & with_notes & (depth > 0)).any())
-        ticks, depth = controls[counted, 0], _deepest(depth[counted], controls[counted, -1])
+        ticks, channel = controls[counted, 0], controls[counted, -1]
+        depth = _deepest(_without_stuck(depth[counted], channel, note_counts), channel)
         if pedal == SUSTAIN and not invert and _looks_inverted(ticks, depth, notes[:, 0]):
             _log.warning(
                 "%s: the sustain pedal is down at rest, so it may be wired the wrong way round. "
@@ -57,6 +60,24 @@ def presses(moves: Array) -> Array:
     return spans[spans[:, 1] > spans[:, 0]]
 
 
+def _without_stuck(depth: Array, channel: Array, note_counts: Array) -> Array:
+    """With 0 wherever a channel's pedal stays down through several presses of the one with most notes."""
+    down = depth >= PEDAL_DOWN
+    pedalled = np.flatnonzero(np.bincount(channel[down]))
+    if len(pedalled) < 2:
+        return depth
+    main = pedalled[note_counts[pedalled].argmax()]
+    own = np.flatnonzero(channel == main)
+    main_presses = own[np.diff(down[own], prepend=False) & down[own]]
+    depth = depth.copy()
+    for one in pedalled[pedalled != main]:
+        own = np.flatnonzero(channel == one)
+        changed = np.diff(down[own], prepend=False)
+        hidden = np.diff(np.searchsorted(main_presses, [0, *own[changed], len(depth)]))
+        depth[own[down[own] & (hidden[changed.cumsum()] > _MOST_HIDDEN_PRESSES)]] = 0
+    return depth
+
+
 def _deepest(depth: Array, channel: Array) -> Array:
     """After each event, the greatest of the channels' latest depths."""
     deepest, numbers = np.zeros_like(depth), np.arange(1, len(depth) + 1)
@@ -73,5 +94,6 @@ def _looks_inverted(ticks: Array, depth: Array, onsets: Array) -> bool:
     if not len(onsets) or len(changes) < _FEWEST_MOVES or not down[-1] or changes[-1] <= onsets.max():
         return False
     first = np.searchsorted(ticks, onsets.min(), side="right")
-    # A pedal that says nothing until it is touched opens with a lift.
-    return bool((first and down[first - 1]) or depth[first] == 0)
+    if first and down[first - 1]:  # A foot, too, may go down just before the first note.
+        return bool(changes[changes <= onsets.min()][-1] <= onsets.min() / 2)
+    return bool(depth[first] == 0)  # A pedal that says nothing until it is touched opens with a lift.
