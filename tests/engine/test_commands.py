@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import soundfile
 import yaml
 
 from notewright import read_midi
+from notewright_plugins.writers.csv import CsvWriter
 
 
 def test_version_and_wrong_use(engine):
@@ -83,6 +85,9 @@ def test_a_midi_file_beside_a_recording_is_kept_unless_forced(engine, recordings
         (["in/a.wav", "-o", "one.mid", "-f", "csv"], "--format asks for csv"),
         (["in/a.wav", "-o", "in/quiet.wav"], "is no folder"),
         (["in/a.wav", "-o", "a.mscz"], "its suffix names no format"),
+        (["in/a.wav", "-o", "slow.mp3"], "Notes are written, not sound"),
+        (["in/a.wav", "--tuning", "flat"], "is not a tuning"),
+        (["in/a.wav", "--tuning", "44Hz"], "from 392 to 494"),
         (["in/a.wav", "-o", "a.pfd"], "Did you mean 'pdf'?"),
         (["in/a.wav", "-f", "jsn"], "Did you mean 'json'?"),
         (["in/a.wav", "--sensitivity", "nan"], "from 0 to 1"),
@@ -98,6 +103,29 @@ def test_wrong_use_is_refused_before_any_work(engine, recordings, tmp_path, word
     result = engine("transcribe", *words)
     assert result.status == 2 and expected in result.err and result.err.count("\n") == 1
     assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("tuning", ["-101", "-101 cents", "415Hz", "A415", "a = 415,0 hz", "415"])
+def test_a_tuning_is_taken_in_cents_or_hertz(engine, recordings, tuning):
+    assert "the tuning, 101 cents flat" in engine("transcribe", "in/a.wav", "--tuning", tuning).err
+    assert read_midi("in/a.mid").notes.pitch.min() == 70
+
+
+def test_a_writer_that_fails_unexpectedly_spares_the_other_formats(engine, scale, monkeypatch):
+    scale.save("a.mid")
+    monkeypatch.setattr(CsvWriter, "__call__", lambda *_: 1 / 0)
+    result = engine("convert", "a.mid", "-f", "csv,json")
+    assert (result.status, result.out) == (1, "a.json\n")
+    assert "a.csv: failed unexpectedly (ZeroDivisionError" in result.err
+
+
+def test_convert_picks_tracks_and_turns_the_pedal_over(engine, scale):
+    replace(scale, pedal=np.array([[0, 1.0], [2, 9]])).save("a.mid", split_hands=True, key="C")
+    assert engine("convert", "a.mid", "-o", "b.mid", "--track", "1", "--invert-pedal").status == 0
+    found = read_midi("b.mid")
+    assert list(found.notes.pitch) == list(read_midi("a.mid", track=1).notes.pitch)
+    np.testing.assert_allclose(found.pedal, [[1, 2]], atol=0.002)
+    assert "has no track 3" in engine("convert", "a.mid", "-o", "c.mid", "--track", "3").err
 
 
 def test_an_input_is_not_overwritten_even_through_a_link(engine, scale):
@@ -162,3 +190,16 @@ def test_ctrl_c_keeps_what_is_finished_and_leaves_nothing_half_written(recording
     _, err = process.communicate()
     assert process.returncode == 130 and "Interrupted" in err and "Traceback" not in err
     assert [path.name for path in (recordings / "out").iterdir()] == ["a.mid"]
+
+
+@pytest.mark.parametrize("library", ["typer", "numpy", "onnxruntime"])
+def test_ctrl_c_during_start_up_gives_no_traceback(recordings, library):
+    code = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, what: (event, *what[:1]) == ("import", "{library}") and signal.raise_signal(2))
+from notewright.cli import main
+main(["transcribe", "a.wav"])
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=recordings, capture_output=True, text=True)
+    assert (done.returncode, done.stderr[:12], done.stderr.count("\n")) == (130, "Interrupted.", 1)

@@ -86,11 +86,53 @@ def test_padding_before_an_mp3_shifts_nothing(make, options):
     assert_is_the_music(path)
 
 
-@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
-def test_joined_files_are_read_to_the_end(make, name):
-    path = make(name)
-    path.write_bytes(path.read_bytes() * 2)
-    assert read_audio(path).duration == pytest.approx(2 * SECONDS, abs=0.1)
+def test_a_xing_header_that_states_no_delay_has_the_usual_one(make):
+    path = make("a.mp3", "-q:a 2 -id3v2_version 0")
+    content = path.read_bytes()
+    encoder = content.index(b"Xing") + 120
+    path.write_bytes(content[:encoder] + bytes(36) + content[encoder + 36 :])
+    assert_is_the_music(path)
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "ogg", "opus", "aac"])
+@pytest.mark.parametrize("second", ["", "-ar 48000", "-ac 1", "-ar 24000 -ac 1"])
+def test_joined_files_are_read_whole(make, caplog, suffix, second):
+    parts = make(f"a.{suffix}"), make(f"b.{suffix}", second)
+    expected = np.concatenate([read_audio(part, 16000, 1).samples for part in parts])[:, 0]
+    parts[0].write_bytes(b"".join(part.read_bytes() for part in parts))
+    found = read_audio(parts[0], 16000, 1).samples[:, 0]
+    assert len(found) == pytest.approx(len(expected), abs=3)
+    assert np.corrcoef(found[: len(expected) - 3], expected[:-3])[0, 1] > 0.98
+    assert not caplog.records
+
+
+def test_too_many_parts_are_refused(make):
+    path = make("a.ogg", "-t 0.01")
+    path.write_bytes(path.read_bytes() * 1001)
+    with pytest.raises(InputError, match="limit of 1,000 parts"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mov", "a.ts"])
+def test_sound_that_starts_late_keeps_the_videos_clock(make, name):
+    path = make(name, f"{PICTURE} -itsoffset 3 -i source.wav -map 1:v -map 2:a -c:v mpeg4")
+    for start in (0, 2):
+        samples = read_audio(path, 16000, 1, start).samples[:, 0]
+        assert np.argmax(abs(samples) > 0.03) / 16000 == pytest.approx(3 - start, abs=0.03)
+
+
+def test_several_tracks_are_named_and_one_can_be_picked(make, caplog):
+    silent_first = "-f lavfi -t 4 -i anullsrc -map 1:a -map 0:a -metadata:s:a:1 title=Piano -c:a flac"
+    path = make("a.mkv", silent_first)
+    assert not read_audio(path).samples.any()
+    assert "2 ('Piano', flac, stereo). Track 1 is used" in caplog.text
+    caplog.clear()
+    np.testing.assert_allclose(read_audio(path, track=2).samples[:, 0], music(), atol=1e-4)
+    assert not caplog.records
+    with pytest.raises(InputError, match=r"no audio track 3, but these: 1 \(.*2 \('Piano'"):
+        read_audio(path, track=3)
+    with pytest.raises(InputError, match="no audio track 2, but only one"):
+        read_audio(make("a.wav"), track=2)
 
 
 @pytest.mark.parametrize("stated", [0, 40_000])

@@ -67,6 +67,14 @@ CASES = {
     "all notes off": (["64 903c40 64 b07b00 64 ff0100"], ONE),
     "restruck in another track": (["00 903c10 7f 3c00", NOTE], [(0, 0.5, 60, 16), *ONE]),
     "unison": (["64 913c40 10 3c00", "64 903c10 64 3c00"], ONE),
+    "XG drums on another channel": ([NOTE, "00 b8007f 00 c800 00 982440 64 882400"], ONE),
+    "a kit that another track sets up": (["00 b80078", NOTE, "00 982440 64 882400"], ONE),
+    "GS drums on another channel": (["00 f00a4110421240121502 17f7" + NOTE, "00 912440 64 812400"], ONE),
+    "bank 127 in GS": (["00 f00a4110421240007f00 41f7 00 b0007f" + NOTE], ONE),
+    "a piano on channel 10": (["00 b90079 00 c900 64 993c40 64 893c00"], ONE),
+    "a piano among others": (["00 c121 00 912440 64 812400", NOTE], ONE),
+    "a piano that becomes a flute": ([NOTE + "00 c049" + NOTE], ONE),
+    "no piano": (["00 c013" + NOTE + "00 992440 64 892400"], ONE),
     "no notes": ([""], []),
 }
 
@@ -85,13 +93,51 @@ def test_notes(save, tracks, expected, lead):
         (["00 b04040 00 c005" + NOTE + "00 c006 64 b0403f"], [[0, 1.5]], [1.5]),
         (["00 b0407f" + NOTE + "64 b00740"], [[0, 1.5]], [1.5]),
         (["00 b9407f" + NOTE], [], [1]),
+        (
+            ["00 b0407f 14 b24010 14 4050" + "3c 903c40 64 803c00 64 b04000 14 b24050 14 4000"],
+            [[0, 1.5]],
+            [1.5],
+        ),
+        ([NOTE, "00 c130 00 b1407f 00 912440 8374 812400"], [], [1]),
+        (
+            ["00 b0407f" + NOTE + "64 b04000", "64 b1407f 00 914040 14 b14000 00 814000"],
+            [[0, 1.5]],
+            [1.5] * 2,
+        ),
     ],
-    ids=["own track", "program change", "left down", "drum channel"],
+    ids=["own track", "program change", "left down", "drum channel", "Disklavier", "strings", "two channels"],
 )
 def test_a_note_sounds_until_the_lift_or_the_restrike(save, tracks, pedal, ends, lead):
     performance = read_midi(save(smf(*tracks, lead=lead)))
     assert performance.pedal.round(3).tolist() == pedal
     assert performance.sound_ends().round(3).tolist() == ends
+
+
+def test_a_stuck_pedal_on_a_lesser_channel_does_not_hide_the_pianists(save):
+    path = save(smf(("00 b0407f" + NOTE + "00 b04000 64 ff0100") * 5, "00 b1407f 00 914040 64 814000"))
+    assert read_midi(path).pedal.round(3).tolist() == [[1.5 * bar, 1.5 * bar + 1] for bar in range(5)]
+
+
+@pytest.mark.parametrize("lead", ["", LONG], ids=["short", "long"])
+def test_other_instruments_are_named_and_can_be_picked(save, caplog, lead):
+    path = save(smf("", "00 ff0304" + b"Bass".hex() + "00 c121 00 912440 64 812400", NOTE, lead=lead))
+    assert rows(read_midi(path)) == ONE
+    assert "using track 2 (piano, 1 note); leaving out track 1 ('Bass', bass, 1 note)" in caplog.text
+    assert rows(read_midi(path, track=1)) == [(0, 0.5, 36, 64)]
+    assert read_midi(path, track=[1, 2]).notes.pitch.tolist() == [36, 60]
+    with pytest.raises(InputError, match="has no track 3"):
+        read_midi(path, track=3)
+
+
+@pytest.mark.parametrize("at_rest", ["00 b0407f", ""], ids=["stated", "unstated"])
+def test_an_inverted_pedal_is_reported_and_can_be_turned_over(save, caplog, at_rest):
+    bars = "64 903c40 14 b04000 50 803c00 64 b0407f" * 4
+    read_midi(save(smf(bars.replace("b0407f", "b04001").replace("b04000", "b0407f"))))
+    assert not caplog.records
+    read_midi(path := save(smf(at_rest + bars)))
+    assert "--invert-pedal" in caplog.text
+    presses = read_midi(path, invert_pedal=True).pedal
+    np.testing.assert_allclose(presses, np.array([0.6, 1.5]) + 1.5 * np.arange(4)[:, None])
 
 
 @pytest.mark.parametrize(("division", "tick"), [(0xE728, 0.001), (0xE364, 1.001 / 3000)])
@@ -155,7 +201,7 @@ events = st.one_of(
     st.builds("9{0}{1}40 {2} 8{0}{1}00".format, *map(st.sampled_from, ("019", ("00", "3c"), ("00", "10")))),
     st.builds("{}{}3c50".format, st.sampled_from("89"), st.sampled_from("01")),
     st.builds("b{}40{}".format, st.sampled_from("029"), st.sampled_from(["00", "7f"])),
-    st.sampled_from(["ff51030f4240", "ff510307a120", "ff600100", "c005", "e00040"]),
+    st.sampled_from(["ff51030f4240", "ff510307a120", "ff600100", "c005", "c130", "b1007f", "e00040"]),
 )
 
 

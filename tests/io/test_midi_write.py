@@ -69,6 +69,27 @@ def test_a_short_lift_can_be_widened(tmp_path):
     np.testing.assert_allclose(result.pedal, [[0, 0.95], [1, 2]])
 
 
+def test_a_key_can_rise_early_before_its_restrike(tmp_path):
+    notes = Notes.of([(0, 1, 60), (1, 1.06, 60), (1.06, 2, 60), (0, 1, 64)])
+    result = reread(tmp_path, Performance(notes), restrike_gap=0.05)
+    np.testing.assert_allclose(result.notes.release, [0.95, 1, 1.03, 2], atol=1e-3)
+
+
+@given(st.lists(st.tuples(st.integers(1, 500), st.sampled_from([64, 66, 67]), st.integers(0, 127))))
+def test_midi_to_midi_keeps_every_pedal_and_its_depth(tmp_path_factory, moves):
+    folder, track = tmp_path_factory.mktemp("midi"), [mido.Message("note_on", note=60)]
+    expected, depths, tick = [], dict.fromkeys((64, 66, 67), 0), 0
+    for delta, pedal, depth in [*moves, *((1, pedal, 0) for pedal in depths)]:
+        track.append(mido.Message("control_change", control=pedal, value=depth, time=delta))
+        tick += delta
+        expected += [(tick, pedal, depth)] * (depth != depths[pedal])
+        depths[pedal] = depth
+    mido.MidiFile(ticks_per_beat=960, tracks=[track]).save(folder / "in.mid")
+    written = mido.MidiFile(file=BytesIO(encode_midi(read_midi(folder / "in.mid")))).tracks[1]
+    timed = zip(np.cumsum([message.time for message in written]), written, strict=True)
+    assert [(tick, one.control, one.value) for tick, one in timed if one.is_cc()] == expected
+
+
 def test_notes_that_midi_cannot_hold_are_made_playable(tmp_path):
     notes = Notes.of([(-1, 1, 50, 0), (0, 3, 60, 200), (2, 2.5, 60, 9), (2, 4, 60, 9), (5, 5, 70, 9)])
     result = reread(tmp_path, Performance(notes))

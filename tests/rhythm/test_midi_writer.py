@@ -65,6 +65,7 @@ def test_bar_lines_meet_downbeats_and_notes_keep_their_times(write, start, gaps,
     heard = read_midi(path).notes
     assert heard.onset == pytest.approx(performance.notes.onset, abs=0.002)
     assert heard.release == pytest.approx(performance.notes.release, abs=0.002)
+    assert all(20 <= mido.tempo2bpm(one.tempo) <= 999 for one in events(path, "set_tempo"))
     drawn = bar_lines(path, beats[-1] + 1)
     for downbeat in metre.downbeats[metre.downbeats >= 0]:
         assert np.abs(drawn - downbeat).min() < (0.002 if downbeat > 0.016 else 0.016)
@@ -91,6 +92,7 @@ def test_a_tempo_is_per_quarter_note_in_compound_time(write):
     beats = 0.9 * np.arange(8)
     path = write(played(beats, Metre(beats, beats[::2], 6, 8)))
     assert signatures(path) == [(6, 8)]
+    assert events(path, "time_signature")[0].clocks_per_click == 36
     assert [one.tempo for one in events(path, "set_tempo")] == [600_000]
 
 
@@ -98,6 +100,14 @@ def test_bar_lines_do_not_drift_in_three_hours(write):
     beats = np.arange(20_000) * 0.5400004
     performance = played(beats[::400], Metre(beats, beats[::4]))
     assert bar_lines(write(performance), beats[-1]) == pytest.approx(beats[::4], abs=0.001)
+
+
+@pytest.mark.parametrize("bpm", [60, 200, 340])
+def test_an_hour_with_a_long_pause_stays_under_ten_million_ticks(write, bpm):
+    beats = np.r_[np.arange(0, 3500, 60 / bpm), 3590 + np.arange(20) / 2]
+    path = write(played(beats[::50], Metre(beats, beats[::4])))
+    assert max(sum(one.time for one in track) for track in mido.MidiFile(path).tracks) < 10_000_000
+    assert read_midi(path).notes.onset == pytest.approx(beats[::50], abs=0.002)
 
 
 def test_the_grid_can_be_turned_off(write):
@@ -130,6 +140,24 @@ def test_a_track_for_each_hand(write):
         one.name: [m.note for m in one if m.type == "note_on"] for one in mido.MidiFile(path).tracks[1:]
     }
     assert tracks == {"Right hand": [41], "Left hand": [40, 42]}
+
+
+@pytest.mark.parametrize("options", [{}, {"sustain": True}, {"quantise": True}])
+@pytest.mark.parametrize("first", [0, 1])
+def test_one_hands_release_never_silences_the_others_note(write, options, first):
+    onsets, beats = np.arange(8) / 2, np.arange(10) / 2
+    notes, hands = Notes.from_arrays(onsets, onsets + 0.5, 60), (np.arange(8) + first) % 2
+    performance = Performance(notes, np.array([[0.1, 4.0]]), Metre(beats, beats[::4]), hands=hands)
+    path = write(performance, split_hands=True, **options)
+    keys = [message for message in mido.MidiFile(path) if message.type.startswith("note")]
+    assert [message.type for message in keys] == ["note_on", "note_off"] * 8
+    assert [message.channel for message in keys[::2]] == hands.tolist()
+
+
+def test_options_for_player_pianos(write):
+    performance = Performance(Notes.of([(0, 1, 60), (1, 2, 60)]), np.array([[0, 0.997], [1, 2]]))
+    heard = read_midi(write(performance, shortest_lift_ms=80, restrike_gap_ms=40))
+    assert (heard.pedal[0, 1], heard.notes.release[0]) == pytest.approx((0.92, 0.96), abs=0.001)
 
 
 def test_sustain_lengthens_notes_in_place_of_the_pedal(write):

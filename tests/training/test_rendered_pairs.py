@@ -1,10 +1,16 @@
 import re
+import shutil
+import subprocess
+import sys
 from collections import Counter
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
+import notewright_plugins
 from notewright import Audio, AudioExample, read_audio, read_midi
 from notewright.inference.level import standardised
 from notewright.recipe import load_recipe
@@ -35,6 +41,26 @@ def test_each_split_has_its_own_polyphonic_pedalled_piece_within_the_compass(pie
         assert (played.sound_ends() - played.notes.onset).sum() > 1.5 * 60
         assert len(played.pedal)
         assert set(played.notes.pitch) <= set(range(33, 89))
+
+
+def test_pieces_are_rendered_again_after_a_change_to_the_reverb_or_to_a_sample(tmp_path):
+    shutil.copytree(Path(notewright_plugins.__file__).parent, tmp_path / "notewright_plugins")
+    reverb = tmp_path / "notewright_plugins/augmenters/reverb.py"
+    (tmp_path / "piano.sfz").write_text("<region> sample=a.wav key=69")
+    code = f"""
+from pathlib import Path
+from notewright_plugins.datasets.rendered import Rendered
+print(Rendered(**{FEW}, seconds=1, pianos={{Path("piano.sfz"): 1}}).splits().test[0].audio)
+"""
+
+    def rendered(hz=440, addition=""):
+        soundfile.write(tmp_path / "a.wav", np.sin(2 * np.pi * hz * np.arange(16000) / 16000) / 2, 16000)
+        reverb.write_text(reverb.read_text() + addition)
+        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
+
+    first = rendered()
+    assert rendered(addition="# A comment.\n") == first
+    assert len({first, rendered(hz=441), rendered(addition="DRY = True\n")}) == 3
 
 
 def test_single_notes_sound_one_at_a_time():

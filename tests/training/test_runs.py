@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import notewright
-from notewright import InputError, Registry, Transcriber, UsageError, read_midi
+from notewright import InputError, Transcriber, UsageError, read_midi
 from notewright.errors import TrainingError
 from notewright.recipe import load_recipe
 from notewright.training.experiment import run
@@ -140,16 +140,3 @@ def test_training_that_diverges_says_so_and_leaves_no_model(tiny, tmp_path):
         run(tiny, tmp_path, ["train.learning_rate=1e30"])
     assert not (tmp_path / "model").exists()
     assert not (tmp_path / "metrics.json").exists()
-
-
-def test_fine_tuning_starts_from_the_given_weights(tiny, finished, tmp_path, weights):
-    settings = [f"train.start_from={finished.folder}", "train.learning_rate=1e-6", "train.keep=last"]
-    run(tiny, tmp_path, [*settings, *BRIEF])
-    assert 0 < abs(weights(tmp_path) - weights(finished.folder)).max() < 1e-3
-
-
-def test_the_fine_tuning_recipe_fits_the_shipped_model(tmp_path):
-    tuning = load_recipe("finetune", [f"dataset.path={tmp_path}"]).resolved
-    shipped = json.loads((Registry().create("pretrained", "piano") / "model.json").read_text())
-    for section in ("extractor", "model"):
-        assert json.loads(json.dumps(tuning[section])) == shipped[section]

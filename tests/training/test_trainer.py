@@ -48,3 +48,12 @@ def test_a_time_budget_shortens_the_schedule(train, monkeypatch):
     epoch_seconds = history[0]["seconds"]
     assert 60 - epoch_seconds < history[-1]["seconds"] <= 60
     assert history[-1]["learning_rate"] == pytest.approx(0.1 / len(history))
+
+
+@pytest.mark.parametrize("optimizer", ["adamw", "muon", "sgd"])
+@pytest.mark.parametrize("decay", [0, 0.5])
+def test_weight_decay_reaches_every_weight(optimizer, decay):
+    kernel, bias = (keras.Variable(np.ones(shape, np.float32)) for shape in ((3, 3), (3,)))
+    settings = TrainSettings(optimizer=optimizer, learning_rate=0.1, weight_decay=decay)
+    trainer.optimizer(settings).apply([kernel * 0, bias * 0], [kernel, bias])
+    assert (kernel.numpy().mean(), bias.numpy().mean()) == pytest.approx([1 - 0.1 * decay] * 2)

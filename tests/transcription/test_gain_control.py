@@ -4,8 +4,9 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notewright import Audio, AudioExample, Performance, Registry, read_audio
+from notewright import Audio, AudioExample, Performance, Registry, Transcriber, read_audio
 from notewright.arrays import rms
+from notewright.cli import main
 from notewright.inference.gain_control import GainControl
 from notewright.inference.level import STANDARD_RMS, standardised, survey
 from notewright.metrics import score
@@ -42,6 +43,17 @@ def test_velocities_survive_a_gain_control_in_files_and_streams(piano, hissing, 
     streamed = Performance.join(piano.stream(np.array_split(flattened.samples, 37), RATE))
     for found in (piano.transcribe(flattened), streamed):
         assert score(untouched, found)["velocity_correlation"] > 0.95
+
+
+def test_undoing_is_reported_and_can_be_turned_off(piano, hissing, flattened, tmp_path, capsys):
+    untouched = piano.transcribe(hissing, rate=RATE)
+    undone, kept = (one.transcribe(flattened) for one in (piano, Transcriber(undo_gain_control=False)))
+    assert score(untouched, kept)["with_velocity"] < score(untouched, undone)["with_velocity"] - 5
+    soundfile.write(tmp_path / "a.wav", flattened.samples, RATE, "FLOAT")
+    for option in ("--force", "--keep-gain"):
+        with pytest.raises(SystemExit, match="0"):
+            main(["transcribe", str(tmp_path / "a.wav"), "--force", option])
+        assert ("gain control was undone" in capsys.readouterr().err) == (option == "--force")
 
 
 @pytest.mark.parametrize("seconds", [0.1, 2, 5, 30])

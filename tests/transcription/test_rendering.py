@@ -54,6 +54,25 @@ def test_sfz_regions_inherit_and_are_trimmed(tmp_path):
     assert len(sample.wave) == pytest.approx(RATE + 64, abs=2)
 
 
+@pytest.mark.parametrize(
+    ("text", "pitches"),
+    [
+        ("<group> pitch_keycenter=40 <region> sample=a.wav key=69", [69]),
+        ("<region> sample=a.wav pitch_keycenter=57 key=69", [57]),
+        ("<control> octave_offset=1 note_offset=-2 <region> sample=a.wav key=59", [69]),
+        ("<group> tune=10 <region> sample=a.wav key=69 pitch=25", [68.75]),
+        ("<region> sample=a.wav key=69 <region> sample=a.wav key=-1", [69]),
+        ("<region> sample=a.wav key=69 hicc64=63 <region> sample=a.wav key=70 locc64=64", [69]),
+        ("<region> sample=a.wav key=69 locc64=0 <region> sample=a.wav on_locc64=64", [69]),
+        ("<region> sample=*silence key=20 <region> sample=a.wav key=69", [69]),
+    ],
+)
+def test_sfz_notes_and_their_pitches(tmp_path, text, pitches):
+    soundfile.write(tmp_path / "a.wav", tone(440), RATE)
+    (tmp_path / "piano.sfz").write_text(text)
+    assert [sample.pitch for sample in read_sfz(tmp_path / "piano.sfz")] == pitches
+
+
 @pytest.mark.parametrize("text", ["", "<region> key=60", '#include "x.sfz"'])
 def test_an_unusable_sfz_is_named(tmp_path, text):
     (tmp_path / "piano.sfz").write_text(text)

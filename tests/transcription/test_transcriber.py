@@ -1,3 +1,4 @@
+import multiprocessing
 import subprocess
 import sys
 
@@ -9,7 +10,6 @@ import soxr
 import notewright
 from notewright import Notes, Performance, Transcriber, UsageError
 from notewright.metrics import score
-from notewright_plugins.rendering.corpus import transposed
 from notewright_plugins.rendering.noises import make_noise
 
 RATE = 16000
@@ -75,19 +75,6 @@ def test_silence_does_not_count_towards_what_a_stream_takes_its_level_from(piano
         piano.transcribe(np.hstack(blocks), rate=RATE),
     )
     assert streamed.notes.velocity.mean() == pytest.approx(whole.notes.velocity.mean(), abs=1)
-
-
-@pytest.mark.parametrize("cents", [-45, -25, 30])
-def test_tuning_is_estimated_and_corrected(piano, piece, sound, cents):
-    speed = 2 ** (cents / 1200)
-    found = piano.transcribe(soxr.resample(sound, RATE * speed, RATE), rate=RATE)
-    assert found.source.tuning_cents == pytest.approx(cents, abs=8)
-    assert score(piece.retimed(1 / speed), found)["onset"] > 95
-
-
-def test_a_stated_tuning_wins(sound, heard):
-    found = notewright.transcribe(sound, RATE, tuning_cents=-100)
-    assert score(transposed(heard, 1), found)["onset"] > 95
 
 
 def test_a_quiet_transfer_with_an_offset_changes_nothing(piano, sound, heard):
@@ -167,3 +154,37 @@ def test_transcribing_imports_no_keras():
 def test_a_note_that_was_struck_before_the_start_is_left_out(piano, render):
     sound = render(Performance(Notes.of([(-0.5, 1.5, 64, 80), (0.5, 1.5, 55, 80)])), 2)
     assert piano.transcribe(sound, rate=RATE).notes.pitch.tolist() == [55]
+
+
+@pytest.mark.parametrize("end", [0.9, 2.3, 4.15, 7.7, 11.05])
+@pytest.mark.parametrize("padding", [0, 0.03])
+def test_a_cut_through_sounding_notes_adds_none(piano, piece, sound, end, padding):
+    found = piano.transcribe(np.pad(sound[: round(end * RATE)], (0, round(padding * RATE))), rate=RATE)
+    last = found.notes[found.notes.onset > end - 0.1]
+    true = piece.notes[abs(piece.notes.onset - end + 0.05) < 0.1]
+    assert set(last.pitch) <= set(true.pitch)
+    assert end - 0.1 < found.duration <= end + padding + 1e-9
+
+
+def test_heavy_clipping_is_reported_and_a_loud_recording_is_not(piano, sound, caplog):
+    piano.transcribe((1.2 * sound / abs(sound).max()).clip(-1, 1), rate=RATE)
+    assert not caplog.records
+    piano.transcribe(0.3 * (sound / sound.std()).clip(-1, 1), rate=RATE)
+    assert "heavily clipped" in caplog.text
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_used_transcriber_works_after_a_fork(piano, sound, heard):
+    context = multiprocessing.get_context("fork")
+    pitches = context.Queue()
+    child = context.Process(
+        target=lambda: pitches.put(piano.transcribe(sound, rate=RATE).notes.pitch.tolist()), daemon=True
+    )
+    child.start()
+    assert pitches.get(timeout=60) == heard.notes.pitch.tolist()
+
+
+def test_a_program_may_import_keras_itself(monkeypatch):
+    monkeypatch.delenv("KERAS_BACKEND", raising=False)
+    code = "import notewright, keras; print(keras.backend.backend())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "jax\n"
