@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import systems
 
 from notewright import read_midi
-from notewright.io.folders import find_pairs
+from notewright.io.files import find_pairs
 from notewright.metrics import mean_scores, score
 
 COLUMNS = ("onset", "with_offset", "with_velocity", "frame", "pedal")

@@ -20,9 +20,9 @@ from notewright import (
 )
 from notewright.io.audio import encode_audio
 from notewright.io.midi import encode_midi
-from notewright_plugins.rendering.bank import load_bank
-from notewright_plugins.rendering.compose import polyphony
-from notewright_plugins.rendering.piano import play
+from notewright_plugins.lib.rendering.bank import load_bank
+from notewright_plugins.lib.rendering.compose import polyphony
+from notewright_plugins.lib.rendering.piano import play
 
 RATE, USUAL_SECONDS, USUAL_NOTES = 16000, 60, 5000
 registry = Registry()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from notewright import Performance, Transcriber, read_midi
-from notewright.io.folders import find_pairs
+from notewright.io.files import find_pairs
 from notewright.metrics import match_notes
 
 EDGES = {

@@ -12,7 +12,7 @@ import typer
 
 from notewright import Performance, read_midi
 from notewright.arrays import Array
-from notewright.io.folders import find_midi_files
+from notewright.io.files import find_midi_files
 from notewright.performance import LEFT_HAND, RIGHT_HAND
 from notewright_plugins.analysers.beats import BeatTracker
 from notewright_plugins.analysers.hands import HandSplitter

@@ -13,7 +13,7 @@ import soundfile
 import systems
 
 from notewright import read_audio
-from notewright.io.folders import find_recordings
+from notewright.io.files import find_recordings
 
 RATE = 44100
 

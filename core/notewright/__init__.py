@@ -10,6 +10,7 @@ if not find_spec("tensorflow"):
     os.environ.setdefault("KERAS_BACKEND", "jax")
 
 if TYPE_CHECKING:
+    from notewright.data import Audio, AudioExample, FeatureExample, Features, Grid, Predictions, Shapes
     from notewright.errors import (
         InputError,
         ModelError,
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
         RecipeError,
         UsageError,
     )
-    from notewright.examples import Audio, AudioExample, FeatureExample, Features, Grid, Predictions, Shapes
     from notewright.hookspecs import hookimpl
     from notewright.inference.transcriber import Transcriber, transcribe
     from notewright.io.audio import read_audio
@@ -61,7 +61,7 @@ __all__ = [
 # Imported on first use, so that a command pays only for the libraries that it needs.
 _MODULES = {
     "errors": ("InputError", "ModelError", "NotewrightError", "PluginError", "RecipeError", "UsageError"),
-    "examples": ("Audio", "AudioExample", "FeatureExample", "Features", "Grid", "Predictions", "Shapes"),
+    "data": ("Audio", "AudioExample", "FeatureExample", "Features", "Grid", "Predictions", "Shapes"),
     "hookspecs": ("hookimpl",),
     "inference.transcriber": ("Transcriber", "transcribe"),
     "io.audio": ("read_audio",),

@@ -1,6 +1,6 @@
 """Array types, and what a component needs to run on NumPy and under JAX's tracing alike."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -70,3 +70,19 @@ def add_at(shape: tuple[int, ...], index: tuple[Any, ...], values: Array) -> Arr
         np.add.at(total, index, values)
         return total
     return cast(Array, total.at[index].add(values))
+
+
+def best_path(evidence: Array, costs: Array | Callable[[int], Array]) -> Array:
+    """The Viterbi search: the `[steps]` of states with the most `[steps, states]` `evidence`, less `costs`.
+
+    `costs` is `[to, from]`, or a function that gives that for the move into each step.
+    """
+    totals, origins = evidence[0], np.zeros(evidence.shape, np.int16)
+    for step in range(1, len(evidence)):
+        options = totals - (costs(step) if callable(costs) else costs)
+        origins[step] = options.argmax(axis=1)
+        totals = options.max(axis=1) + evidence[step]
+    path = [totals.argmax()]
+    for origin in origins[:0:-1]:
+        path.append(origin[path[-1]])
+    return np.array(path[::-1])

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 from notewright.arrays import Array, Rng
-from notewright.examples import Audio, AudioExample, Features, Grid, Predictions, Shapes
+from notewright.data import Audio, AudioExample, Features, Grid, Predictions, Shapes
 from notewright.performance import Performance
 
 Kind: TypeAlias = Literal[
@@ -63,7 +63,7 @@ class EndlessDataset(Protocol):
     """A dataset that also makes up its training clips, in place of `splits().train`."""
 
     def draw(self, rng: Rng, samples: int, rate: int) -> AudioExample:
-        """A new clip of exactly that length, at the level `notewright.inference.level.STANDARD_RMS`."""
+        """A new clip of exactly that length, at the level `notewright.data.STANDARD_RMS`."""
 
 
 class Extractor(Protocol):

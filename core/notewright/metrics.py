@@ -15,9 +15,10 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.errors import InputError, UsageError
-from notewright.io.folders import find_midi_files, match_by_stem, relative_stem
+from notewright.instruments import pitch_to_hz
+from notewright.io.files import find_midi_files, match_by_stem, relative_stem
 from notewright.io.midi import read_midi
-from notewright.performance import Performance, pitch_to_hz
+from notewright.performance import Performance
 
 SCORE_NAMES = (
     "onset",

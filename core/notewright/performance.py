@@ -9,20 +9,9 @@ from typing import Any, NamedTuple, Self, cast, overload
 import numpy as np
 
 from notewright.arrays import Array, namespace
+from notewright.instruments import PEDALS
 
-PITCHES = 128
-LOWEST_KEY = 21
-KEYS = 88
 RIGHT_HAND, LEFT_HAND = 0, 1
-PEDALS = SUSTAIN, SOSTENUTO, SOFT = 64, 66, 67
-"""MIDI controller numbers."""
-PEDAL_DOWN = 64
-"""The least depth at which a pedal counts as down."""
-
-
-def pitch_to_hz(pitch: Any) -> Any:
-    """The equal-tempered frequency of a MIDI pitch, or of an array of them, at A440."""
-    return 440 * 2 ** ((pitch - 69) / 12)
 
 
 class Note(NamedTuple):
@@ -211,7 +200,7 @@ class Performance:
 
     def save(self, path: str | PathLike[str], *, force: bool = False, **options: Any) -> Path:
         """Writes the format that the suffix names. `options` go to the writer and to its analysers."""
-        from notewright.output import save
+        from notewright.io.formats import save
 
         return save(self, Path(path), force=force, **options)
 

@@ -10,8 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from notewright.arrays import Array
 from notewright.components import Augmenter, Stage
-from notewright.examples import Audio, AudioExample, FeatureExample, Features, Grid, Shapes
-from notewright.performance import PITCHES, Notes, Performance, pitch_to_hz
+from notewright.data import Audio, AudioExample, FeatureExample, Features, Grid, Shapes
+from notewright.instruments import PITCHES, pitch_to_hz
+from notewright.performance import Notes, Performance
 
 _Example: TypeAlias = AudioExample | FeatureExample
 

@@ -8,8 +8,8 @@ import soundfile
 import yaml
 
 from notewright import Notes, Performance
+from notewright.instruments import pitch_to_hz
 from notewright.io.midi import encode_midi
-from notewright.performance import pitch_to_hz
 
 RECIPE = {
     "dataset": {"use": "folder", "path": "pairs"},

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from notewright import NotewrightError
-from notewright.scaffold import new_plugin
+from notewright.cli.plugins import new_plugin
 from notewright.testing import check_augmenter
 
 
@@ -20,7 +20,8 @@ from notewright.testing import check_augmenter
     ],
 )
 def test_the_augmenter_is_named_after_the_folder_and_keeps_the_contract(tmp_path, folder, name):
-    assert new_plugin(tmp_path / folder) == name
+    new_plugin(str(tmp_path / folder))
+    assert (tmp_path / folder / f"tests/test_{name}.py").exists()
     project = tomllib.loads((tmp_path / folder / "pyproject.toml").read_text())["project"]
     (module,) = project["entry-points"]["notewright"].values()
     assert module == "notewright_" + name.removeprefix("notewright_")
@@ -46,7 +47,7 @@ def test_the_augmenter_is_named_after_the_folder_and_keeps_the_contract(tmp_path
 )
 def test_an_unusable_name_is_refused_and_nothing_is_written(tmp_path, folder, cause):
     with pytest.raises(NotewrightError, match=cause):
-        new_plugin(tmp_path / folder)
+        new_plugin(str(tmp_path / folder))
     assert not list(tmp_path.iterdir())
 
 
@@ -56,7 +57,7 @@ def test_nothing_is_overwritten(tmp_path, target):
     notes.parent.mkdir()
     notes.write_text("my notes")
     with pytest.raises(NotewrightError, match=r"not an empty folder|cannot be written"):
-        new_plugin(tmp_path / target)
+        new_plugin(str(tmp_path / target))
     assert list(notes.parent.iterdir()) == [notes]
     assert notes.read_text() == "my notes"
 
@@ -64,5 +65,6 @@ def test_nothing_is_overwritten(tmp_path, target):
 def test_the_current_folder_is_filled_in_place(tmp_path, monkeypatch):
     (tmp_path / "wobble").mkdir()
     monkeypatch.chdir(tmp_path / "wobble")
-    assert new_plugin(".") == "wobble"
+    new_plugin(".")
+    assert (tmp_path / "wobble/tests/test_wobble.py").exists()
     assert "engine plugins wobble" in (tmp_path / "wobble" / "README.md").read_text()

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from notewright import InputError, UsageError
-from notewright.cluster import connected, spread
+from notewright.batch.cluster import connected, spread
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notewright import Source, UsageError
-from notewright.destinations import Destination, plan
+from notewright.batch.destinations import Destination, plan
 from notewright.errors import OutputError
-from notewright.output import Formats
+from notewright.io.formats import Formats
 
 
 def test_the_suffix_picks_the_writer(scale, registry, tmp_path):

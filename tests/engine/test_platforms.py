@@ -16,7 +16,7 @@ from notewright import InputError, read_audio
 from notewright.cli import arguments
 from notewright.errors import OutputError
 from notewright.io import shell
-from notewright_plugins.notation import engraving
+from notewright_plugins.lib.notation import engraving
 
 WINDOWS = SimpleNamespace(platform="win32")
 

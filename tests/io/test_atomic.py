@@ -3,11 +3,11 @@ import subprocess
 import sys
 import time
 
-from notewright.io.atomic import write_atomically
+from notewright.io.files import write_atomically
 
 KILLED_WHILE_WRITING = """
 import os, sys, pathlib
-from notewright.io.atomic import staged
+from notewright.io.files import staged
 with staged(pathlib.Path(sys.argv[1])) as draft:
     draft.write_text("half")
     print(draft.name, flush=True)

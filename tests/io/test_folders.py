@@ -1,7 +1,7 @@
 import pytest
 
 from notewright import InputError
-from notewright.io.folders import find_pairs, find_recordings
+from notewright.io.files import find_pairs, find_recordings
 from notewright_plugins.datasets.folder import FolderDataset
 
 

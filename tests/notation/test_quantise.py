@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notewright import Metre, Notes
-from notewright_plugins.notation.quantise import quantise
+from notewright_plugins.lib.notation.quantise import quantise
 
 
 @pytest.mark.parametrize(

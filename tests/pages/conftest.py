@@ -3,7 +3,8 @@ import pytest
 import soundfile
 
 from notewright import Metre, Notes, Performance, Source
-from notewright.performance import LEFT_HAND, RIGHT_HAND, pitch_to_hz
+from notewright.instruments import pitch_to_hz
+from notewright.performance import LEFT_HAND, RIGHT_HAND
 
 
 @pytest.fixture(scope="session")

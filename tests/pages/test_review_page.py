@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect, sync_playwright
 
 from notewright import Metre, Notes, Performance, Source
-from notewright_plugins.review.look import COLOURS
+from notewright_plugins.lib.review.look import COLOURS
 from notewright_plugins.writers.html import HtmlWriter
 
 CHROMIUM = shutil.which("chromium")

@@ -8,8 +8,8 @@ from PIL import Image, ImageColor
 from scipy import ndimage
 
 from notewright import Metre, Notes, Performance, Registry, Source
-from notewright_plugins.review.look import COLOURS
-from notewright_plugins.review.recording import MARGIN_SECONDS, RATE, read_recording
+from notewright_plugins.lib.review.look import COLOURS
+from notewright_plugins.lib.review.recording import MARGIN_SECONDS, RATE, read_recording
 
 
 def draw(performance, **options):

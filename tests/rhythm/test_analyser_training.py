@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from notewright import InputError, Metre, Notes, Performance
-from notewright.backend import keras
 from notewright.errors import OutputError
+from notewright.networks.backend import keras
 from notewright_plugins.analysers.hands import find_hands
 from notewright_plugins.analysers.network import open_network, shipped_network, softmax
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, DOWNBEATS, PHASES

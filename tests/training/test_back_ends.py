@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from notewright import Registry, Transcriber, read_midi
-from notewright.inference.folder import ModelFolder
 from notewright.metrics import score
+from notewright.networks.folder import ModelFolder
 from notewright.recipe import load_recipe
 from notewright.training.results import RunResult
 

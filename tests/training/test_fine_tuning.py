@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from notewright import Performance, Registry, read_midi, run, transcribe
-from notewright.inference.folder import ModelFolder
-from notewright.inference.runtime import load_network
 from notewright.metrics import score
+from notewright.networks.folder import ModelFolder
+from notewright.networks.runtime import load_network
 from notewright.recipe import load_recipe
-from notewright.training.examples import ExampleSource
+from notewright.training.excerpts import ExampleSource
 from notewright_plugins.datasets.rendered import Rendered
 
 

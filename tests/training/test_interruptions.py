@@ -5,7 +5,7 @@ import numpy as np
 from notewright.recipe import load_recipe
 from notewright.training.batches import threaded_batches
 from notewright.training.checkpoint import Checkpoint
-from notewright.training.examples import ExampleSource
+from notewright.training.excerpts import ExampleSource
 from notewright.training.experiment import run
 
 

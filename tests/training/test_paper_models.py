@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from notewright import Grid, Registry, Shapes, Transcriber, hookimpl, read_midi
-from notewright.backend import keras
-from notewright.inference.folder import ModelFolder
-from notewright.inference.runtime import load_network
+from notewright.networks.backend import keras
+from notewright.networks.folder import ModelFolder
+from notewright.networks.runtime import load_network
 from notewright.recipe import load_recipe
 from notewright.recipe.layers import shipped_recipes
 from notewright.training.experiment import run

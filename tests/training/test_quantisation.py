@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from notewright.backend import keras
-from notewright.onnx_runtime import onnxruntime
-from notewright.training.export import to_onnx
-from notewright.training.quantise import quantise
+from notewright.networks.backend import keras
+from notewright.networks.export import to_onnx
+from notewright.networks.onnx_runtime import onnxruntime
+from notewright.networks.quantise import quantise
 
 
 def test_weights_that_all_round_down_do_not_shift_the_output():

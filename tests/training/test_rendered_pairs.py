@@ -15,9 +15,9 @@ from notewright import Audio, AudioExample, read_audio, read_midi
 from notewright.inference.level import standardised
 from notewright.recipe import load_recipe
 from notewright.training.alignment import misalignment
-from notewright.training.examples import ExampleSource
+from notewright.training.excerpts import ExampleSource
 from notewright_plugins.datasets.rendered import Rendered
-from notewright_plugins.rendering.compose import chord_vocabularies
+from notewright_plugins.lib.rendering.compose import chord_vocabularies
 
 FEW = {"pieces": 3, "validation_pieces": 1, "test_pieces": 1}
 

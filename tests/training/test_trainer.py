@@ -5,7 +5,7 @@ from itertools import count, repeat
 import numpy as np
 import pytest
 
-from notewright.backend import keras
+from notewright.networks.backend import keras
 from notewright.recipe.settings import TrainSettings
 from notewright.training import trainer
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from notewright import Transcriber
-from notewright_plugins.rendering.bank import load_bank
-from notewright_plugins.rendering.compose import polyphony
-from notewright_plugins.rendering.piano import play
+from notewright_plugins.lib.rendering.bank import load_bank
+from notewright_plugins.lib.rendering.compose import polyphony
+from notewright_plugins.lib.rendering.piano import play
 
 
 @pytest.fixture(scope="session")

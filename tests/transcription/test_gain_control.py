@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from notewright import Audio, AudioExample, Performance, Registry, Transcriber, read_audio
 from notewright.arrays import rms
 from notewright.cli import main
+from notewright.data import STANDARD_RMS
 from notewright.inference.gain_control import GainControl
-from notewright.inference.level import STANDARD_RMS, standardised, survey
+from notewright.inference.level import standardised, survey
 from notewright.metrics import score
 
 RATE = 16000

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from notewright import Audio, Grid, Notes, Performance, Predictions, Registry
 from notewright.inference.chunks import cut_chunks, decode_stream
 from notewright.metrics import score
-from notewright_plugins.rendering.compose import polyphony
+from notewright_plugins.lib.rendering.compose import polyphony
 
 GRID = Grid(1000, 10)
 registry = Registry()

@@ -11,7 +11,7 @@ from notewright import Audio, AudioExample, InputError, Notes, Performance, Regi
 from notewright.arrays import rms
 from notewright.io.midi import encode_midi
 from notewright.metrics import score
-from notewright_plugins.rendering.sfz import read_sfz
+from notewright_plugins.lib.rendering.sfz import read_sfz
 
 RATE = 16000
 registry = Registry()

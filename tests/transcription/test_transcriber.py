@@ -10,7 +10,7 @@ import soxr
 import notewright
 from notewright import Notes, Performance, Transcriber, UsageError
 from notewright.metrics import score
-from notewright_plugins.rendering.noises import make_noise
+from notewright_plugins.lib.rendering.noises import make_noise
 
 RATE = 16000
 

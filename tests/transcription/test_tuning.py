@@ -8,8 +8,8 @@ import notewright
 from notewright import UsageError
 from notewright.inference.tuning import Tuning
 from notewright.metrics import score
-from notewright_plugins.rendering.compose import polyphony
-from notewright_plugins.rendering.corpus import transposed
+from notewright_plugins.lib.rendering.compose import polyphony
+from notewright_plugins.lib.rendering.corpus import transposed
 
 RATE = 16000
 

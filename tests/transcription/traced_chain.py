@@ -5,10 +5,10 @@ import sys
 import numpy as np
 
 from notewright import Registry
-from notewright.inference.folder import ModelFolder
-from notewright.inference.runtime import load_network
+from notewright.networks.folder import ModelFolder
+from notewright.networks.runtime import load_network
 from notewright.recipe import load_recipe
-from notewright.training.examples import ExampleSource
+from notewright.training.excerpts import ExampleSource
 from notewright.training.tracing import traced_batches
 
 model = ModelFolder.open("piano", Registry())

@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 import typer
 
+from notewright.batch.cluster import spread
+from notewright.batch.destinations import Destination, Plan, Task, plan
+from notewright.batch.jobs import Conversion, Job, Outcome, Transcription
 from notewright.cli import arguments as shared
 from notewright.cli.terminal import one_line, show, show_error
-from notewright.cluster import spread
-from notewright.destinations import Destination, Plan, Task, plan
 from notewright.errors import UsageError
-from notewright.io.folders import find_midi_files, find_recordings
-from notewright.jobs import Conversion, Job, Outcome, Transcription
-from notewright.output import Formats
+from notewright.io.files import find_midi_files, find_recordings
+from notewright.io.formats import Formats
 from notewright.performance import Source
 from notewright.registry import Registry
 from notewright.workers import cores

@@ -11,9 +11,10 @@ import typer
 from notewright.cli.arguments import AsJson, parse_path
 from notewright.cli.terminal import one_line, show, show_error, table
 from notewright.errors import PluginError, UsageError, suggest
+from notewright.io.files import write_atomically
 from notewright.io.shell import shell_word
 from notewright.registry import KINDS, Component, Registry
-from notewright.signatures import Option, plain
+from notewright.registry.signatures import Option, plain
 
 _TYPE_NAMES = {bool: "true or false", int: "integer", float: "number", str: "text", NoneType: "null"}
 _BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
@@ -54,10 +55,12 @@ def new_plugin(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder, which names the plugin.")],
 ) -> None:
     """Write an installable package with one augmenter and its test."""
-    from notewright import scaffold
+    from notewright.registry import scaffold
 
     path = parse_path(folder)
-    name = scaffold.new_plugin(path)
+    name, files = scaffold.new_plugin(path)
+    for file, text in files.items():
+        write_atomically(file, text)
     show(one_line(path))
     _log.info(
         "It holds the augmenter '%s'. Install it with: pip install -e %s",

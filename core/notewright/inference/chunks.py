@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.examples import Grid, Predictions
+from notewright.data import Grid, Predictions
 from notewright.performance import Performance
 
 _SETTLED_SECONDS = 1.0  # a decoder's result this far from the edge of its input is taken as final

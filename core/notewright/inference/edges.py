@@ -9,8 +9,7 @@ from itertools import chain
 import numpy as np
 
 from notewright.arrays import Array, decibels_to_gain, rms
-from notewright.examples import Grid
-from notewright.inference.level import STANDARD_RMS
+from notewright.data import STANDARD_RMS, Grid
 from notewright.performance import Performance
 
 _FRAMES = 8

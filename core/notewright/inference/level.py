@@ -8,13 +8,10 @@ from operator import itemgetter
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.examples import Audio
+from notewright.data import STANDARD_RMS, Audio
 from notewright.inference.frames import SILENT_POWER, Frames, frame_size, measure_frames
 from notewright.inference.gain_control import GainControl, find_gain_control
 from notewright.inference.tuning import Tuning, track_tuning
-
-STANDARD_RMS = 0.07
-"""The level at which models hear music, in training and after."""
 
 _IN_TUNE = 0.4  # how well a frame's peaks must agree on a tuning to count as music
 _STRUCK = 0.15  # and how much of that must be new, to count as an attack

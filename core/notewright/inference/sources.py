@@ -7,8 +7,8 @@ from os import PathLike
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.data import Audio
 from notewright.errors import UsageError
-from notewright.examples import Audio
 from notewright.io.audio import AudioStream, open_audio, regroup
 from notewright.io.audio.blocks import BLOCK_SAMPLES
 from notewright.io.audio.read import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS

@@ -17,20 +17,19 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.components import Decoder, Extractor
+from notewright.data import Audio
 from notewright.errors import OutputError, UsageError
-from notewright.examples import Audio
 from notewright.inference.chunks import Chunk, cut_chunks, decode_stream
 from notewright.inference.edges import Extent, with_lead_in
-from notewright.inference.folder import ModelFolder
 from notewright.inference.level import Piece, Survey, survey
-from notewright.inference.runtime import Runtime, load_network
 from notewright.inference.sources import as_blocks, check_rate, open_source
 from notewright.inference.tuning import Tuning
 from notewright.io.audio import conform, regroup
+from notewright.networks.folder import ModelFolder
+from notewright.networks.runtime import Runtime, load_network
 from notewright.performance import Performance, Source
-from notewright.progress import progress_bar
 from notewright.registry import Registry
-from notewright.workers import cores, map_ahead, use_one_blas_thread
+from notewright.workers import cores, map_ahead, progress_bar, use_one_blas_thread
 
 DEFAULT_MODEL = "piano"
 MOST_CENTS = 200

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from notewright.arrays import Array
+from notewright.arrays import Array, best_path
 from notewright.io.audio import conform
-from notewright.viterbi import best_path
 
 _STATE_CENTS = 2
 _MOST_EVIDENCE = 0.5  # of one attack: a voice's few partials agree better than a piano's many

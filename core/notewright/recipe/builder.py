@@ -8,13 +8,13 @@ from typing import Any, get_args
 from notewright.components import Dataset, Kind, Stage
 from notewright.errors import UsageError, suggest
 from notewright.options import Fraction, Whole
-from notewright.pipeline import Pipeline, Step
 from notewright.recipe.document import Node, to_yaml
 from notewright.recipe.layers import COMPONENT_SECTIONS, as_section
+from notewright.recipe.pipeline import Pipeline, Step
 from notewright.recipe.settings import ExportSettings, TrainSettings
 from notewright.registry import Registry
-from notewright.signatures import Option, options_of, plain
-from notewright.validation import Keys, existing_path, validate
+from notewright.registry.signatures import Option, options_of, plain
+from notewright.registry.validation import Keys, existing_path, validate
 
 MAX_SEED = 2**32 - 1
 RUN_KEYS = ("seed", "root", *COMPONENT_SECTIONS, "augment", "train", "export", "evaluate", "description")

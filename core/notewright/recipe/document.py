@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from notewright.errors import RecipeError
-from notewright.signatures import plain
+from notewright.registry.signatures import plain
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20

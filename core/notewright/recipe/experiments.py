@@ -8,7 +8,7 @@ from notewright.options import Whole
 from notewright.recipe.builder import MAX_SEED, RUN_KEYS, Builder, Recipe
 from notewright.recipe.document import Node
 from notewright.recipe.layers import layered
-from notewright.signatures import Option
+from notewright.registry.signatures import Option
 
 MAX_RUNS = 1000
 _FOLDER_NAME = re.compile(r'(?![. ]|(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$))[^<>:"/\\|?*]{1,60}(?<![. ])')

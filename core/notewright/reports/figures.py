@@ -14,8 +14,8 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from PIL import Image
 
 from notewright.arrays import Array
-from notewright.examples import Features, Grid
-from notewright.performance import KEYS, LOWEST_KEY, PITCHES
+from notewright.data import Features, Grid
+from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
 
 INK, MUTED, FAINT = "#1c2330", "#667085", "#e4e7ec"
 BLUE, ORANGE, GREEN = "#1f6fd0", "#e0701a", "#1b8a6b"

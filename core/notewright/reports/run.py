@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from notewright.examples import FeatureExample, Predictions
-from notewright.performance import KEYS, LOWEST_KEY
+from notewright.data import FeatureExample, Predictions
+from notewright.instruments import KEYS, LOWEST_KEY
 from notewright.reports import figures
 from notewright.reports.pages import render
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from notewright.arrays import Array, hann_magnitudes, windows
 from notewright.components import Pair
-from notewright.examples import Audio
+from notewright.data import Audio
 from notewright.performance import Performance
 
 _HOP_SECONDS = 0.016

@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.data import FeatureExample
 from notewright.errors import PluginError
-from notewright.examples import FeatureExample
-from notewright.training.examples import ExampleSource, Excerpt
+from notewright.training.excerpts import ExampleSource, Excerpt
 from notewright.workers import cores, map_ahead
 
 Batch: TypeAlias = tuple[Array, dict[str, Array]]

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.io.atomic import staged
+from notewright.io.files import staged
 
 _log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from notewright.cluster import spread
+from notewright.batch.cluster import spread
 from notewright.errors import NotewrightError, TrainingError
-from notewright.io.atomic import write_atomically
 from notewright.io.cache import digest
+from notewright.io.files import write_atomically
 from notewright.recipe import Recipe, load_recipe
 from notewright.registry import Registry
 from notewright.training import provenance

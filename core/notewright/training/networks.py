@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.backend import keras
 from notewright.components import KerasModel
 from notewright.errors import RecipeError
-from notewright.inference import folder as stored
-from notewright.io.atomic import staged
+from notewright.io.files import staged
+from notewright.networks import folder as stored
+from notewright.networks.backend import keras
+from notewright.networks.export import NotExportableError, to_onnx
 from notewright.recipe import Recipe
-from notewright.training.export import NotExportableError, to_onnx
 from notewright.training.trainer import optimizer
 
 _log = logging.getLogger(__name__)
@@ -84,6 +84,6 @@ def save_model(path: Path, recipe: Recipe, weights: Sequence[Array], calibration
             return
         (draft / stored.GRAPH).write_bytes(graph.SerializeToString())
         if recipe.export.int8:
-            from notewright.training.quantise import quantise
+            from notewright.networks.quantise import quantise
 
             (draft / stored.INT8_GRAPH).write_bytes(quantise(graph, calibration).SerializeToString())

@@ -8,9 +8,9 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.components import Pair, Splits
+from notewright.instruments import PITCHES
 from notewright.io.cache import file_digest
 from notewright.io.midi import read_midi
-from notewright.performance import PITCHES
 
 _NGRAM_NOTES = 16
 _SHARED_NGRAMS = 0.5

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from notewright.components import Kind
 from notewright.errors import InputError, UsageError
-from notewright.io.atomic import write_atomically
-from notewright.io.source_code import code_digest
+from notewright.io.cache import code_digest
+from notewright.io.files import write_atomically
 from notewright.recipe import Recipe
 from notewright.recipe.layers import COMPONENT_SECTIONS
 from notewright.registry import Registry

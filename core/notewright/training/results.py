@@ -10,9 +10,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from notewright.errors import InputError, NotewrightError, RecipeError, UsageError
-from notewright.inference.folder import RECIPE
-from notewright.io.atomic import write_atomically
+from notewright.io.files import write_atomically
 from notewright.io.shell import shell_word
+from notewright.networks.folder import RECIPE
 from notewright.recipe import Recipe, load_recipe
 from notewright.registry import Registry
 

@@ -13,22 +13,22 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.components import EndlessDataset, Pair, Splits
+from notewright.data import Audio, AudioExample, Predictions
 from notewright.errors import InputError
-from notewright.examples import Audio, AudioExample, Predictions
-from notewright.inference.folder import IN_RUN, ModelFolder
 from notewright.inference.level import standardised
-from notewright.inference.runtime import load_network
 from notewright.inference.transcriber import Transcriber
-from notewright.io.atomic import write_atomically
 from notewright.io.audio import read_audio
+from notewright.io.files import write_atomically
 from notewright.io.midi import encode_midi, read_midi
+from notewright.networks.folder import IN_RUN, ModelFolder
+from notewright.networks.runtime import load_network
 from notewright.recipe import Recipe
 from notewright.registry import Registry
 from notewright.reports.run import run_report
 from notewright.training import networks
 from notewright.training.batches import Batches, clean_batches, threaded_batches
 from notewright.training.evaluation import checked, test_scores, validation_score
-from notewright.training.examples import ExampleSource
+from notewright.training.excerpts import ExampleSource
 from notewright.training.results import CHECKPOINT, METRICS, REPORT
 from notewright.training.trainer import train
 from notewright.workers import use_one_blas_thread

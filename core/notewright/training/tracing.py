@@ -9,7 +9,7 @@ import numpy as np
 
 from notewright.arrays import Rng
 from notewright.training.batches import Batch, Batches
-from notewright.training.examples import ExampleSource
+from notewright.training.excerpts import ExampleSource
 
 _STOCK = 1 << 17
 

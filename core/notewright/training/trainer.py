@@ -7,14 +7,14 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from notewright.backend import keras
 from notewright.components import KerasModel
 from notewright.errors import TrainingError
-from notewright.progress import progress_bar
+from notewright.networks.backend import keras
 from notewright.recipe.settings import TrainSettings
 from notewright.training.batches import Batch, Batches
 from notewright.training.checkpoint import Checkpoint
-from notewright.training.validation import measure
+from notewright.training.epoch_scores import measure
+from notewright.workers import progress_bar
 
 _SCHEDULES: dict[str, Callable[[float], float]] = {
     "constant": lambda _: 1.0,

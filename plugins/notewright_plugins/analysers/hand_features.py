@@ -3,7 +3,7 @@
 import numpy as np
 
 from notewright.arrays import Array
-from notewright_plugins.analysers.chords import Chords, log_seconds, moving_mean, neighbours, touch
+from notewright_plugins.lib.chords import Chords, log_seconds, moving_mean, neighbours, touch
 
 _LOOK = np.arange(1, 17)
 _INTERVAL_EDGES = np.array([-24.5, -16.5, -12.5, -7.5, -2.5, 2.5, 7.5, 12.5, 16.5, 24.5])

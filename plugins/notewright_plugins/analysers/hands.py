@@ -6,9 +6,9 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.performance import LEFT_HAND, RIGHT_HAND, Notes, Performance
-from notewright_plugins.analysers.chords import Chords
 from notewright_plugins.analysers.hand_features import note_features
 from notewright_plugins.analysers.network import Network, shipped_network
+from notewright_plugins.lib.chords import Chords
 
 
 def find_hands(notes: Notes, network: Network) -> Array:

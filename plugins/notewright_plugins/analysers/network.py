@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.networks.runtime import open_graph
 
 WEIGHTS = Path(__file__).parent / "weights"
 
@@ -21,21 +22,10 @@ def softmax(logits: Array) -> Array:
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
-def open_network(graph: bytes) -> Network:
-    """From a serialised ONNX model. It runs on the caller's thread, since files are analysed side by side."""
-    from notewright.onnx_runtime import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = False
-    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    names = [output.name for output in session.get_outputs()]
-
-    def run(features: Array) -> Mapping[str, Array]:
-        logits = session.run(names, {session.get_inputs()[0].name: features[None]})
-        return {name: softmax(batch[0]) for name, batch in zip(names, logits, strict=True)}
-
-    return run
+def open_network(content: bytes) -> Network:
+    """From a serialised ONNX model that gives logits."""
+    graph = open_graph(content, keep_memory=False)
+    return lambda features: {name: softmax(logits) for name, logits in graph(features).items()}
 
 
 @cache

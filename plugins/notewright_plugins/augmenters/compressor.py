@@ -9,7 +9,7 @@ from annotated_types import Ge
 from notewright import AudioExample
 from notewright.arrays import Rng, namespace, rms
 from notewright.options import Positive, Range
-from notewright_plugins.rendering.signals import at_same_level, log_uniform, spectra_for
+from notewright_plugins.lib.rendering.signals import at_same_level, log_uniform, spectra_for
 
 _THRESHOLD = 0.2  # of the clip's RMS
 

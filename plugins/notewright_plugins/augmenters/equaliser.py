@@ -8,7 +8,7 @@ from annotated_types import Interval
 from notewright import AudioExample
 from notewright.arrays import Rng, decibels_to_gain
 from notewright.options import Positive, Range
-from notewright_plugins.rendering.signals import at_same_level, log_uniform, spectra_for, wander
+from notewright_plugins.lib.rendering.signals import at_same_level, log_uniform, spectra_for, wander
 
 Decibels = Annotated[float, Interval(ge=0, le=40)]
 

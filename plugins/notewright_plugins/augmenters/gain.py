@@ -8,7 +8,7 @@ from annotated_types import Interval
 from notewright import AudioExample
 from notewright.arrays import Rng, decibels_to_gain
 from notewright.options import Range
-from notewright_plugins.rendering.signals import with_samples
+from notewright_plugins.lib.rendering.signals import with_samples
 
 
 @dataclass(frozen=True)

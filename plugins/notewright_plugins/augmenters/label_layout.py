@@ -1,7 +1,7 @@
 """What the augmenters that move features need to know about the labels that move with them."""
 
 from notewright import Shapes
-from notewright.performance import KEYS, LOWEST_KEY, PITCHES
+from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
 
 LOWEST_PITCH_BY_COLUMNS = {PITCHES: 0, KEYS: LOWEST_KEY}
 """A label of one column, such as the pedal, has no pitch."""

@@ -10,11 +10,11 @@ from annotated_types import Interval
 
 from notewright import AudioExample, Performance
 from notewright.arrays import Array, Rng, decibels_to_gain, namespace, rms
-from notewright.inference.level import STANDARD_RMS
+from notewright.data import STANDARD_RMS
 from notewright.options import Range
 from notewright_plugins.augmenters.sound_files import read_sounds
-from notewright_plugins.rendering.noises import Colour, make_noise
-from notewright_plugins.rendering.signals import with_samples
+from notewright_plugins.lib.rendering.noises import Colour, make_noise
+from notewright_plugins.lib.rendering.signals import with_samples
 
 _SILENT_RMS = 1e-6
 

@@ -8,8 +8,8 @@ from annotated_types import Interval
 
 from notewright import Audio, AudioExample, FeatureExample, Shapes
 from notewright.arrays import Array, Rng
+from notewright.instruments import KEYS, LOWEST_KEY
 from notewright.options import Range
-from notewright.performance import KEYS, LOWEST_KEY
 from notewright_plugins.augmenters.label_layout import LOWEST_PITCH_BY_COLUMNS, require_semitone_bins
 
 

@@ -12,7 +12,7 @@ from notewright import AudioExample
 from notewright.arrays import Array, Rng, decibels_to_gain, namespace
 from notewright.options import Fraction, Positive, Range
 from notewright_plugins.augmenters.sound_files import read_sounds
-from notewright_plugins.rendering.signals import (
+from notewright_plugins.lib.rendering.signals import (
     at_same_level,
     log_uniform,
     sometimes,

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from notewright import InputError, read_audio
 from notewright.arrays import Array
-from notewright.io.folders import AUDIO_SUFFIXES
-from notewright_plugins.datasets.material import files_at
+from notewright.io.files import AUDIO_SUFFIXES
+from notewright_plugins.lib.material import files_at
 
 
 def read_sounds(path: Path, rate: int) -> list[Array]:

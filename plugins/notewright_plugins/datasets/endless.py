@@ -10,18 +10,18 @@ import numpy as np
 from notewright import AudioExample, InputError, Notes, Shapes, read_midi
 from notewright.arrays import Rng, choose, namespace
 from notewright.components import Pair, Splits
-from notewright.io.folders import MIDI_SUFFIXES, find_pairs
+from notewright.io.files import MIDI_SUFFIXES, find_pairs
 from notewright.options import Count, Fraction, NonNegative, Positive
-from notewright_plugins.datasets.material import files_at, weighted_files
 from notewright_plugins.datasets.rendered import Rendered
-from notewright_plugins.rendering.bank import Bank, load_bank
-from notewright_plugins.rendering.compose import polyphony
-from notewright_plugins.rendering.corpus import Corpus, reinterpreted
-from notewright_plugins.rendering.humanise import humanise
-from notewright_plugins.rendering.passagework import passagework
-from notewright_plugins.rendering.piano import play
-from notewright_plugins.rendering.recordings import Recordings
-from notewright_plugins.rendering.samples import RATE
+from notewright_plugins.lib.material import files_at, weighted_files
+from notewright_plugins.lib.rendering.bank import Bank, load_bank
+from notewright_plugins.lib.rendering.compose import polyphony
+from notewright_plugins.lib.rendering.corpus import Corpus, reinterpreted
+from notewright_plugins.lib.rendering.humanise import humanise
+from notewright_plugins.lib.rendering.passagework import passagework
+from notewright_plugins.lib.rendering.piano import play
+from notewright_plugins.lib.rendering.recordings import Recordings
+from notewright_plugins.lib.rendering.samples import RATE
 
 _COMPOSED_SECONDS = 120
 _HELD_OUT_PIECES = 4

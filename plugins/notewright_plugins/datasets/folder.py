@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from notewright.components import Pair, Splits
 from notewright.errors import InputError
-from notewright.io.folders import find_files, find_pairs
+from notewright.io.files import find_files, find_pairs
 from notewright.options import Count, Fraction
 
 _SPLIT_NAMES = {

@@ -12,21 +12,19 @@ from annotated_types import Interval
 from notewright import Audio, AudioExample, Performance
 from notewright.arrays import Rng
 from notewright.components import Pair, Splits
+from notewright.instruments import KEYS, LOWEST_KEY
 from notewright.io.audio import encode_audio
-from notewright.io.cache import cached, digest, file_digest
+from notewright.io.cache import cached, code_digest, digest, file_digest
 from notewright.io.midi import encode_midi
-from notewright.io.source_code import code_digest
 from notewright.options import Count, NonNegative, Range, Whole
-from notewright.performance import KEYS, LOWEST_KEY
-from notewright.progress import progress_bar
-from notewright.workers import cores
+from notewright.workers import cores, progress_bar
 from notewright_plugins.augmenters.reverb import Reverb
-from notewright_plugins.datasets.material import weighted_files
-from notewright_plugins.rendering import compose
-from notewright_plugins.rendering.bank import load_bank
-from notewright_plugins.rendering.piano import play
-from notewright_plugins.rendering.samples import RATE
-from notewright_plugins.rendering.sfz import sample_files
+from notewright_plugins.lib.material import weighted_files
+from notewright_plugins.lib.rendering import compose
+from notewright_plugins.lib.rendering.bank import load_bank
+from notewright_plugins.lib.rendering.piano import play
+from notewright_plugins.lib.rendering.samples import RATE
+from notewright_plugins.lib.rendering.sfz import sample_files
 
 _ROOM = Reverb(decay_seconds=(0.25, 1.0), wet_db=(-18, -8))
 _TAIL_SECONDS = 1

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from notewright import Notes
-from notewright.performance import PITCHES
+from notewright.instruments import PITCHES
 
 _NEAR_SEMITONES = 5
 _NEAR_SECONDS = (0.6, 1, 0.6)  # the weights of the second before, the same one and the one after

@@ -7,8 +7,8 @@ import numpy as np
 from annotated_types import Interval
 
 from notewright import Notes, Performance, Predictions, Shapes
+from notewright.instruments import LOWEST_KEY
 from notewright.options import Fraction
-from notewright.performance import LOWEST_KEY
 from notewright_plugins.decoders.endings import find_ends
 from notewright_plugins.decoders.evenness import evened
 from notewright_plugins.decoders.pedal import find_presses, find_releases

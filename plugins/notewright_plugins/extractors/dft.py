@@ -10,8 +10,8 @@ from annotated_types import Interval, MinLen
 
 from notewright import Audio, Features, Grid
 from notewright.arrays import Array, decibels_to_gain, namespace, windows
+from notewright.instruments import pitch_to_hz
 from notewright.options import Pitch, Range
-from notewright.performance import pitch_to_hz
 
 Milliseconds = Annotated[float, Interval(ge=1, le=2000)]
 Few = Annotated[int, Interval(ge=1, le=16)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from notewright import Grid, Performance
 from notewright.arrays import Array
-from notewright.performance import PITCHES
+from notewright.instruments import PITCHES
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from notewright import Grid, Performance
 from notewright.arrays import Array, add_at, namespace
-from notewright.performance import KEYS, LOWEST_KEY
+from notewright.instruments import KEYS, LOWEST_KEY
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from annotated_types import Interval, MinLen
 
 from notewright import Shapes
 from notewright.components import KerasModel
+from notewright.instruments import PITCHES
 from notewright.options import Count
-from notewright.performance import PITCHES
 
 _RARE = -3  # the logit from which outputs start, since most labels are off
 
@@ -31,7 +31,7 @@ class ModelA:
         return 0
 
     def build(self, shapes: Shapes) -> KerasModel:
-        from notewright.backend import keras
+        from notewright.networks.backend import keras
 
         layers = keras.layers
         features = keras.Input((None, shapes.bins, shapes.channels), name="features")
@@ -91,7 +91,7 @@ class ModelB(ModelA):
         return self.context_frames // 2
 
     def _convolve(self, features: Any) -> Any:
-        from notewright.backend import keras
+        from notewright.networks.backend import keras
 
         def layer(x: Any, filters: int, size: tuple[int, int], dilation: tuple[int, int] = (1, 1)) -> Any:
             options = {"padding": "same", "dilation_rate": dilation, "activation": self.activation}

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from notewright.options import Fraction
 from notewright.performance import Performance
-from notewright_plugins.review.look import DOUBTFUL_BELOW
+from notewright_plugins.lib.review.look import DOUBTFUL_BELOW
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,6 @@ class HtmlWriter:
     needs: ClassVar[tuple[str, ...]] = ("beats", "hands")
 
     def __call__(self, performance: Performance) -> bytes:
-        from notewright_plugins.review.page import review_page
+        from notewright_plugins.lib.review.page import review_page
 
         return review_page(performance, self.doubtful_below, sound=self.recording).encode(errors="replace")

@@ -48,7 +48,7 @@ class MidiWriter:
         if performance.metre is not None and self.grid is not False:
             metre = performance.metre
             if self.quantise and len(performance.notes):
-                from notewright_plugins.notation.quantise import quantise
+                from notewright_plugins.lib.notation.quantise import quantise
 
                 performance = quantise(performance)
             tempo_map, signatures = bar_grid(

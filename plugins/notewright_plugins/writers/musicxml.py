@@ -30,8 +30,8 @@ class MusicXmlWriter:
             )
 
     def __call__(self, performance: Performance) -> bytes:
-        from notewright_plugins.notation.musicxml import encode_musicxml
-        from notewright_plugins.notation.score import build_score
+        from notewright_plugins.lib.notation.musicxml import encode_musicxml
+        from notewright_plugins.lib.notation.score import build_score
 
         score = build_score(performance)
         title = score.title if self.title is None else self.title

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from notewright.options import Fraction
 from notewright.performance import Performance
-from notewright_plugins.review.look import DOUBTFUL_BELOW
+from notewright_plugins.lib.review.look import DOUBTFUL_BELOW
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,6 @@ class PngWriter:
     needs: ClassVar[tuple[str, ...]] = ("beats", "hands")
 
     def __call__(self, performance: Performance) -> bytes:
-        from notewright_plugins.review.picture import roll_picture
+        from notewright_plugins.lib.review.picture import roll_picture
 
         return roll_picture(performance, self.doubtful_below, spectrogram=self.spectrogram)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from notewright import Performance
-from notewright_plugins.notation.engraving import engrave_svg
+from notewright_plugins.lib.notation.engraving import engrave_svg
 from notewright_plugins.writers.musicxml import MusicXmlWriter
 
 

@@ -14,8 +14,8 @@ import numpy as np
 import soundfile
 
 from notewright.arrays import Array
+from notewright.data import Audio
 from notewright.errors import InputError, UsageError
-from notewright.examples import Audio
 from notewright.io.audio.blocks import (
     BLOCK_SAMPLES,
     CUT_OFF,
@@ -27,7 +27,7 @@ from notewright.io.audio.blocks import (
 )
 from notewright.io.audio.convert import conform
 from notewright.io.audio.headers import Advice, inspect
-from notewright.io.local import check_track, open_input
+from notewright.io.files import check_track, open_input
 
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
 MOST_CHANNELS = 64

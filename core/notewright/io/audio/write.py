@@ -5,8 +5,8 @@ from io import BytesIO
 import numpy as np
 import soundfile
 
+from notewright.data import Audio
 from notewright.errors import UsageError, suggest
-from notewright.examples import Audio
 from notewright.io.audio.convert import conform
 
 _SUBTYPES = {".wav": "PCM_16", ".flac": "PCM_16", ".mp3": "MPEG_LAYER_III"}

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.instruments import PEDAL_DOWN, PEDALS, SUSTAIN
 from notewright.io.midi.parts import Part
 from notewright.io.midi.track import CHANNELS, DRUM_CHANNEL, RESET_CONTROLLERS, Track, in_order
-from notewright.performance import PEDAL_DOWN, PEDALS, SUSTAIN
 
 _FEWEST_MOVES = 5
 _MOST_HIDDEN_PRESSES = 3

@@ -11,13 +11,14 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.errors import InputError
-from notewright.io.local import check_track, open_input
+from notewright.instruments import PITCHES
+from notewright.io.files import check_track, open_input
 from notewright.io.midi import with_mido, with_symusic
 from notewright.io.midi.parts import Part, choose_parts, find_parts
 from notewright.io.midi.pedals import pedal_moves, presses
 from notewright.io.midi.tempo import DEFAULT_TEMPO, TempoMap
 from notewright.io.midi.track import CHANNELS, RESET_CONTROLLERS, MalformedError, Track, in_order
-from notewright.performance import PITCHES, Notes, Performance, Source
+from notewright.performance import Notes, Performance, Source
 
 MOST_MEBIBYTES = 8
 MOST_NOTES = 1_000_000

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.instruments import PEDAL_DOWN, SUSTAIN
 from notewright.io.midi.tempo import TempoMap
-from notewright.performance import LEFT_HAND, PEDAL_DOWN, RIGHT_HAND, SUSTAIN, Performance
+from notewright.performance import LEFT_HAND, RIGHT_HAND, Performance
 
 _RESOLUTIONS = (960, 480, 240)
 _PRETTY_MIDI_MOST_TICKS = 10_000_000

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from notewright.arrays import Array
-from notewright.viterbi import best_path
-from notewright_plugins.analysers.chords import moving_mean
+from notewright.arrays import Array, best_path
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, DOWNBEATS
+from notewright_plugins.lib.chords import moving_mean
 
 _ODD_BAR_COST, _ODD_GIVEN_BAR_COST = 12.0, 20.0
 _NEW_METRE_COST = 40.0

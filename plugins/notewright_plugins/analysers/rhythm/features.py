@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from notewright.arrays import Array
-from notewright_plugins.analysers.chords import (
+from notewright_plugins.lib.chords import (
     Chords,
     log_seconds,
     moving_mean,

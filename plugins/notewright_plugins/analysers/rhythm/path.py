@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from notewright.arrays import Array
-from notewright_plugins.analysers.chords import running_total
 from notewright_plugins.analysers.rhythm.outputs import PERIODS_S, PHASES
+from notewright_plugins.lib.chords import running_total
 
 _LEAST_CHANCE = 0.02
 _MOST_SKIPPED = 32

@@ -6,10 +6,9 @@ the level first keeps the beats from doubling and halving within a piece.
 
 import numpy as np
 
-from notewright.arrays import Array
-from notewright.viterbi import best_path
-from notewright_plugins.analysers.chords import running_total
+from notewright.arrays import Array, best_path
 from notewright_plugins.analysers.rhythm.outputs import PERIODS_S
+from notewright_plugins.lib.chords import running_total
 
 _BLOCK_S = 4.0
 _SPREAD = 0.15

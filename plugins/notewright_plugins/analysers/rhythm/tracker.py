@@ -8,12 +8,12 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.performance import Metre, Performance
-from notewright_plugins.analysers.chords import Chords
 from notewright_plugins.analysers.network import Network
 from notewright_plugins.analysers.rhythm.bars import by_beat, find_bars, threeness
 from notewright_plugins.analysers.rhythm.features import BAR_LENGTHS, Hints, chord_features, hint_features
 from notewright_plugins.analysers.rhythm.path import find_beats
 from notewright_plugins.analysers.rhythm.tempo import base_periods
+from notewright_plugins.lib.chords import Chords
 
 _DEFAULT_PERIOD_S = 0.5
 _FEWEST_CHORDS = 4

@@ -11,8 +11,7 @@ import typer
 
 from notewright.arrays import Rng
 from notewright.errors import InputError, NotewrightError, OutputError
-from notewright.io.atomic import write_atomically
-from notewright.io.folders import find_midi_files
+from notewright.io.files import find_midi_files, write_atomically
 from notewright_plugins.analysers.network import open_network
 from notewright_plugins.analysers.rhythm.outputs import CLASSES
 from notewright_plugins.analysers.training.barring import with_bars
@@ -113,7 +112,7 @@ def main(
     if hand_steps and not two_handed:
         raise InputError(f"{scores}: has no score with two tracks. Add some, or pass --hand-steps 0.")
 
-    from notewright.backend import keras
+    from notewright.networks.backend import keras
 
     if beat_steps:
         keras.utils.set_random_seed(seed)

@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from notewright.arrays import Array
-from notewright_plugins.analysers.chords import Chords, moving_mean
 from notewright_plugins.analysers.network import Network
 from notewright_plugins.analysers.rhythm.features import Hints, chord_features, hint_features
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, PHASES
 from notewright_plugins.analysers.training.scores import UNKNOWN, Pulse, Score
+from notewright_plugins.lib.chords import Chords, moving_mean
 
 _SIGNATURES = (2, 4), (3, 4), (4, 4), (6, 8), (9, 8), (12, 8)
 _OFFSETS_TRIED = 12

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from notewright.arrays import Array, Rng
-from notewright_plugins.analysers.chords import Chords, moving_mean
 from notewright_plugins.analysers.hand_features import note_features
 from notewright_plugins.analysers.rhythm.features import Hints, chord_features, hint_features
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, PERIODS_S, PHASES
 from notewright_plugins.analysers.training.humanise import STRAY, Take, humanise
 from notewright_plugins.analysers.training.scores import UNKNOWN, Score
+from notewright_plugins.lib.chords import Chords, moving_mean
 
 _NOTES = 900
 _ON_BEAT = 0.03

@@ -6,9 +6,9 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from notewright.arrays import Array, Rng
-from notewright.backend import keras
 from notewright.components import KerasModel
-from notewright.training.export import Graph, to_onnx
+from notewright.networks.backend import keras
+from notewright.networks.export import Graph, to_onnx
 from notewright_plugins.analysers.training.examples import Example
 from notewright_plugins.analysers.training.scores import UNKNOWN
 

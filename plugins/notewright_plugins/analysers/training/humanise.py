@@ -6,9 +6,9 @@ import numpy as np
 
 from notewright.arrays import Array, Rng
 from notewright.performance import Notes, Performance
-from notewright_plugins.analysers.chords import Chords, moving_mean
 from notewright_plugins.analysers.rhythm.outputs import DOWNBEATS
 from notewright_plugins.analysers.training.scores import Score
+from notewright_plugins.lib.chords import Chords, moving_mean
 
 STRAY = -1
 

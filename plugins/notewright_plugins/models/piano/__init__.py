@@ -6,8 +6,8 @@ from typing import Any
 
 from notewright import Shapes
 from notewright.components import KerasModel
+from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
 from notewright.options import Count
-from notewright.performance import KEYS, LOWEST_KEY, PITCHES
 
 PEDAL_DILATIONS = (1, 3, 9)
 

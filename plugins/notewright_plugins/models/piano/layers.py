@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from notewright.backend import keras
-from notewright.performance import KEYS
-from notewright.training.export import Graph
+from notewright.instruments import KEYS
+from notewright.networks.backend import keras
+from notewright.networks.export import Graph
 
 ops = keras.ops
 Layer: Any = keras.Layer

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from notewright.backend import keras
+from notewright.networks.backend import keras
 
 ops = keras.ops
 Loss = Callable[[Any, Any], Any]

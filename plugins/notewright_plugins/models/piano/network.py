@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from notewright import Shapes
-from notewright.backend import keras
 from notewright.components import KerasModel
-from notewright.performance import KEYS, LOWEST_KEY, PITCHES
+from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
+from notewright.networks.backend import keras
 from notewright_plugins.models.piano import PEDAL_DILATIONS, PianoNetwork
 from notewright_plugins.models.piano.layers import (
     Convolution,

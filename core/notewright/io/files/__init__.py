@@ -1,0 +1,29 @@
+"""Files as such: finding them, opening them and writing them whole."""
+
+from notewright.io.files.atomic import staged, write_atomically
+from notewright.io.files.folders import (
+    AUDIO_SUFFIXES,
+    MIDI_SUFFIXES,
+    find_files,
+    find_midi_files,
+    find_pairs,
+    find_recordings,
+    match_by_stem,
+    relative_stem,
+)
+from notewright.io.files.local import check_track, open_input
+
+__all__ = [
+    "AUDIO_SUFFIXES",
+    "MIDI_SUFFIXES",
+    "check_track",
+    "find_files",
+    "find_midi_files",
+    "find_pairs",
+    "find_recordings",
+    "match_by_stem",
+    "open_input",
+    "relative_stem",
+    "staged",
+    "write_atomically",
+]

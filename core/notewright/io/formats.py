@@ -1,0 +1,122 @@
+"""A performance to files: the writers, the analysers that they need, and the options of both."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from notewright.components import Analyser, Writer
+from notewright.errors import NotewrightError, OutputError, UsageError, suggest
+from notewright.io.files import write_atomically
+from notewright.performance import Performance
+from notewright.registry import Component, Registry
+
+DEFAULT_FORMAT = "mid"
+
+
+def save(
+    performance: Performance,
+    path: str | os.PathLike[str],
+    force: bool = False,
+    *,
+    registry: Registry | None = None,
+    **options: Any,
+) -> Path:
+    """Writes the format that the suffix names. An existing file is an error, unless `force` is given."""
+    path, registry = Path(path).expanduser(), registry or Registry()
+    name = find_format(path.suffix, registry)
+    if name is None:
+        hint = suggest(path.suffix, (f".{name}" for name in registry.components("writer")))
+        raise UsageError(f"{path}: its suffix names no format. {hint}")
+    if performance.source.audio and file_identity(path) in {file_identity(performance.source.audio)} - {None}:
+        raise OutputError(f"{path}: is the recording itself, and is never overwritten. Choose another name.")
+    formats = Formats([name], options, registry)
+    kept = not force and os.path.lexists(path)
+    if kept or not formats.write(name, formats.analyse(performance), path, force):
+        raise OutputError(f"{path}: exists already. Choose another name, or pass force=True.")
+    return path
+
+
+def find_format(word: str, registry: Registry) -> str | None:
+    """The name of the writer that has this name or this suffix, with or without its dot, in any case."""
+    writers = registry.components("writer")
+    bare = word.removeprefix(".").lower()
+    if word in writers:
+        return word
+    likely_first = sorted(writers, key=lambda name: name != bare)
+    by_suffix = (name for name in likely_first if f".{bare}" in _suffixes(writers[name]))
+    return next(by_suffix, bare if bare in writers and not word.startswith(".") else None)
+
+
+def file_identity(path: Path) -> tuple[int, int] | str | None:
+    """Equal for all the names and links of one file; None where there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    # Some network drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(path.resolve())
+
+
+class Formats:
+    """Writers by name, with their analysers. Each option goes to all of them that have one of its name.
+
+    An option that none takes is a `UsageError`, whereas such an entry of `defaults` is dropped. An option
+    of an analyser makes that analyser run.
+    """
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        options: Mapping[str, Any],
+        registry: Registry,
+        defaults: Mapping[str, Any] | None = None,
+    ) -> None:
+        values = {**(defaults or {}), **options}
+        writers = [registry.get("writer", name) for name in dict.fromkeys(names)]
+        self.writers: dict[str, Writer] = {one.name: _create(one, values) for one in writers}
+        # The longest list comes first, because it is the one that knows the order.
+        needs = sorted((getattr(one, "needs", ()) for one in self.writers.values()), key=len, reverse=True)
+        needed = [registry.get("analyser", name) for name in dict.fromkeys(sum(map(tuple, needs), ()))]
+        others = (
+            [one for one in registry.components("analyser").values() if one not in needed] if options else []
+        )
+        analysers = [*(one for one in others if one.options.keys() & options.keys()), *needed]
+        known = {name for one in (*writers, *needed, *others) for name in one.options}
+        if unused := [name for name in options if name not in known]:
+            raise UsageError("\n".join(_unused(name, self.writers, known, registry) for name in unused))
+        self.analysers: list[Analyser] = [_create(one, values) for one in analysers]
+
+    def analyse(self, performance: Performance) -> Performance:
+        """Runs each analyser once, so that all the formats show the same findings."""
+        for analyser in self.analysers:
+            performance = analyser(performance)
+        return performance
+
+    def write(self, name: str, analysed: Performance, path: Path, force: bool = False) -> bool:
+        """Writes one format, whole or not at all. False if the file exists, and is kept."""
+        content = self.writers[name](analysed)
+        if not force and os.path.lexists(path):
+            return False
+        write_atomically(path, content)
+        return True
+
+
+def _create(component: Component, values: Mapping[str, Any]) -> Any:
+    return component.create({name: value for name, value in values.items() if name in component.options})
+
+
+def _suffixes(writer: Component) -> tuple[str, ...]:
+    stated = getattr(writer.factory, "suffixes", None)
+    if isinstance(stated, tuple):
+        return stated
+    try:
+        return tuple(writer.create({}).suffixes)
+    except NotewrightError:  # It cannot be built without options, so only its name leads to it.
+        return (f".{writer.name}",)
+
+
+def _unused(option: str, formats: Iterable[str], known: Iterable[str], registry: Registry) -> str:
+    owners = [name for name, writer in registry.components("writer").items() if option in writer.options]
+    advice = f"It is for {', '.join(owners)}." if owners else suggest(option, known)
+    return f"The option '{option}' does not apply to {', '.join(formats)}. {advice}"

@@ -1,0 +1,1 @@
+"""Trained networks: model folders, runtimes, export and quantising. Nothing else imports ONNX Runtime."""

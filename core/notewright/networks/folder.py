@@ -1,0 +1,145 @@
+"""A trained model on disk. Opening one runs no code from it: it holds plain values, arrays and graphs."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from notewright.arrays import Array
+from notewright.components import KerasModel, Kind
+from notewright.data import Grid, Shapes
+from notewright.errors import ModelError, NotewrightError, UsageError, suggest
+from notewright.io.files import staged
+from notewright.registry import Registry
+
+FORMAT = 1
+MOST_BYTES = 1 << 30
+DESCRIPTION, RECIPE, WEIGHTS = "model.json", "recipe.yaml", "weights.npz"
+GRAPH, INT8_GRAPH = "model.onnx", "model.int8.onnx"
+IN_RUN = "model"
+_MOST_DESCRIPTION_BYTES = 1 << 20
+_NEEDED: tuple[Kind, ...] = ("extractor", "model", "decoder")
+
+
+def describe(resolved: dict[str, Any], shapes: Shapes, reach: int) -> str:
+    """The content of `DESCRIPTION`: the part of a resolved recipe that transcription needs."""
+    components = {kind: resolved[kind] for kind in _NEEDED}
+    return (
+        json.dumps({"format": FORMAT, "reach": reach, "shapes": asdict(shapes), **components}, indent=2)
+        + "\n"
+    )
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """`reach` is how many frames on each side the network looks at."""
+
+    path: Path
+    shapes: Shapes
+    reach: int
+    components: dict[Kind, dict[str, Any]]
+    registry: Registry
+
+    @classmethod
+    def open(cls, model: str | PathLike[str], registry: Registry) -> Self:
+        """`model` is a pretrained model's name, a model folder or a run's folder."""
+        path = _locate(model, registry)
+        with damage_reported(path / DESCRIPTION):
+            _check_size(path / DESCRIPTION, (path / DESCRIPTION).stat().st_size, _MOST_DESCRIPTION_BYTES)
+            stored = json.loads((path / DESCRIPTION).read_bytes())
+            if stored["format"] > FORMAT:
+                raise ModelError(
+                    f"{path}: its format, {stored['format']}, is newer than {FORMAT}. Upgrade Notewright."
+                )
+            shapes = Shapes(**stored["shapes"] | {"grid": Grid(**stored["shapes"]["grid"])})
+            return cls(path, shapes, int(stored["reach"]), {kind: stored[kind] for kind in _NEEDED}, registry)
+
+    def component(self, kind: Kind) -> Any:
+        with damage_reported(self.path / DESCRIPTION):
+            options = dict(self.components[kind])
+            name = options.pop("use")
+            if name not in self.registry.components(kind):
+                raise ModelError(
+                    f"{self.path}: needs the {kind} '{name}'. Install the plugin that provides it."
+                )
+            component = self.registry.get(kind, name).build(options)
+            if hasattr(component, "check"):
+                component.check(self.shapes)
+            return component
+
+    def read(self, name: str) -> bytes:
+        _check_size(self.path / name, (self.path / name).stat().st_size, MOST_BYTES)
+        return (self.path / name).read_bytes()
+
+    def copy_to(self, path: Path) -> None:
+        with staged(path) as draft:
+            draft.mkdir()
+            for name in (DESCRIPTION, RECIPE, WEIGHTS, GRAPH, INT8_GRAPH):
+                if (self.path / name).exists():
+                    (draft / name).write_bytes(self.read(name))
+
+    def weights(self) -> list[Array]:
+        with (
+            damage_reported(self.path / WEIGHTS),
+            np.load(self.path / WEIGHTS, allow_pickle=False) as archive,
+        ):
+            _check_size(
+                self.path / WEIGHTS, sum(part.file_size for part in archive.zip.infolist()), MOST_BYTES
+            )
+            return list(archive.values())
+
+    def keras_model(self) -> KerasModel:
+        import notewright.networks.backend  # noqa: F401  Chooses the back end before a plugin imports Keras.
+
+        weights = self.weights()
+        with damage_reported(self.path / WEIGHTS):
+            network = self.component("model").build(self.shapes)
+            set_weights(network, weights)
+        return network
+
+
+def set_weights(network: KerasModel, weights: Sequence[Array]) -> None:
+    """Raises `ValueError`, with a short message, if the shapes differ."""
+    if [tuple(weight.shape) for weight in network.weights] != [weight.shape for weight in weights]:
+        raise ValueError("the weights do not fit the network")
+    network.set_weights(weights)
+
+
+@contextmanager
+def damage_reported(path: Path) -> Iterator[None]:
+    """Zip, JSON and ONNX readers share no error class, so anything that goes wrong here counts as damage."""
+    try:
+        yield
+    except NotewrightError:
+        raise
+    except Exception as error:
+        cause = (
+            "it is missing" if isinstance(error, FileNotFoundError) else f"{type(error).__name__}: {error}"
+        )
+        raise ModelError(
+            f"{path}: the model is damaged ({cause.splitlines()[0][:200]}). Copy or train it again."
+        ) from error
+
+
+def _locate(model: str | PathLike[str], registry: Registry) -> Path:
+    pretrained = registry.components("pretrained")
+    if isinstance(model, str) and model in pretrained:
+        return Path(pretrained[model].build({}))
+    path = Path(model).expanduser()
+    if not path.is_dir():
+        raise UsageError(f"{model}: is no pretrained model and no folder. {suggest(str(model), pretrained)}")
+    if (path / IN_RUN).is_dir():
+        return path / IN_RUN
+    if not (path / DESCRIPTION).exists():
+        raise ModelError(f"{path}: has no {DESCRIPTION}. Give a model's folder, or that of a finished run.")
+    return path
+
+
+def _check_size(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise ModelError(f"{path}: holds more than the limit of {limit >> 20} MiB. Use a smaller model.")
