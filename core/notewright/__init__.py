@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from notewright.io.audio import read_audio
     from notewright.io.midi import read_midi
     from notewright.metrics import evaluate
-    from notewright.performance import Key, Metre, Note, Notes, Performance, Source
+    from notewright.performance import Key, Metre, Note, Notes, Performance, Source, TimeSignature
     from notewright.registry import Registry
     from notewright.training.experiment import run
 
@@ -48,6 +48,7 @@ __all__ = [
     "Registry",
     "Shapes",
     "Source",
+    "TimeSignature",
     "Transcriber",
     "UsageError",
     "evaluate",
@@ -67,7 +68,7 @@ _MODULES = {
     "io.audio": ("read_audio",),
     "io.midi": ("read_midi",),
     "metrics": ("evaluate",),
-    "performance": ("Key", "Metre", "Note", "Notes", "Performance", "Source"),
+    "performance": ("Key", "Metre", "Note", "Notes", "Performance", "Source", "TimeSignature"),
     "registry": ("Registry",),
     "training.experiment": ("run",),
 }

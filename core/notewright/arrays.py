@@ -58,7 +58,7 @@ def choose(condition: Any, if_true: _Data, if_false: _Data) -> _Data:
         first = replace(first, **{n: choose(condition, getattr(first, n), getattr(second, n)) for n in names})  # type: ignore[type-var]
     elif isinstance(first, Mapping):
         first = {name: choose(condition, value, second[name]) for name, value in first.items()}
-    elif hasattr(first, "shape"):
+    elif hasattr(first, "shape") and second is not None:
         first = namespace(condition).where(condition, first, second)
     return cast(_Data, first)
 

@@ -19,7 +19,16 @@ from notewright.data import Audio, AudioExample, Features, Grid, Predictions, Sh
 from notewright.performance import Performance
 
 Kind: TypeAlias = Literal[
-    "dataset", "extractor", "labeler", "augmenter", "model", "decoder", "analyser", "writer", "pretrained"
+    "dataset",
+    "extractor",
+    "labeler",
+    "augmenter",
+    "model",
+    "decoder",
+    "reader",
+    "analyser",
+    "writer",
+    "pretrained",
 ]
 Stage: TypeAlias = Literal["audio", "features"]
 KerasModel: TypeAlias = Any
@@ -121,8 +130,23 @@ class Decoder(Protocol):
     def __call__(self, predictions: Predictions, sensitivity: float = 0.5) -> Performance: ...
 
 
+class Reader(Protocol):
+    """A file with one of `suffixes` to a performance, in which what the file says is marked as stated.
+
+    It raises `InputError` for a file that it cannot read.
+    """
+
+    @property
+    def suffixes(self) -> tuple[str, ...]: ...
+
+    def __call__(self, path: Path) -> Performance: ...
+
+
 class Analyser(Protocol):
-    """Adds what it finds, such as beats or hands, to a performance."""
+    """Adds what it finds, such as beats or hands, to a performance, around what is stated there.
+
+    An optional `needs` names the analysers to run before it.
+    """
 
     def __call__(self, performance: Performance) -> Performance: ...
 
@@ -135,6 +159,6 @@ class Writer(Protocol):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        """The names of the analysers to run first, in order."""
+        """The names of the analysers to run first."""
 
     def __call__(self, performance: Performance) -> bytes: ...

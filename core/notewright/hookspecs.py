@@ -5,7 +5,17 @@ from pathlib import Path
 
 import pluggy
 
-from notewright.components import Analyser, Augmenter, Dataset, Decoder, Extractor, Labeler, Model, Writer
+from notewright.components import (
+    Analyser,
+    Augmenter,
+    Dataset,
+    Decoder,
+    Extractor,
+    Labeler,
+    Model,
+    Reader,
+    Writer,
+)
 
 PROJECT = "notewright"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -45,6 +55,12 @@ def notewright_models() -> Mapping[str, Callable[..., Model]]:
 @hookspec
 def notewright_decoders() -> Mapping[str, Callable[..., Decoder]]:
     """Predictions to performances."""
+    raise NotImplementedError
+
+
+@hookspec
+def notewright_readers() -> Mapping[str, Callable[..., Reader]]:
+    """File formats that hold notes."""
     raise NotImplementedError
 
 

@@ -1,8 +1,6 @@
 """A standard MIDI file as a performance."""
 
-import logging
-import struct
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -12,24 +10,17 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.errors import InputError
 from notewright.instruments import PITCHES
-from notewright.io.files import check_track, open_input
-from notewright.io.midi import with_mido, with_symusic
+from notewright.io.files import check_track
+from notewright.io.midi.container import read_tracks
 from notewright.io.midi.parts import Part, choose_parts, find_parts
 from notewright.io.midi.pedals import pedal_moves, presses
-from notewright.io.midi.tempo import DEFAULT_TEMPO, TempoMap
-from notewright.io.midi.track import CHANNELS, RESET_CONTROLLERS, MalformedError, Track, in_order
+from notewright.io.midi.tempo import TempoMap
+from notewright.io.midi.track import CHANNELS, in_order
 from notewright.performance import Notes, Performance, Source
 
-MOST_MEBIBYTES = 8
-MOST_NOTES = 1_000_000
-MOST_TRACKS = 1024
 LONGEST_HOURS = 24
 
 _SHORTEST_NOTE_SECONDS = 1e-4
-_SHORT_TRACK_BYTES = 256
-_HEADER, _CHUNK = struct.Struct(">4sIHHh"), struct.Struct(">4sI")
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +66,7 @@ def read_sequenced(
     numbers = track if isinstance(track, Collection) else [track]
     check_track(min(numbers, default=None))
     path = Path(path)
-    with open_input(path) as file:
-        content = file.read((MOST_MEBIBYTES << 20) + 1)
-    if len(content) > MOST_MEBIBYTES << 20:
-        raise InputError(f"{path}: is larger than the limit for MIDI files, {MOST_MEBIBYTES} MiB. Split it.")
-    try:
-        tracks, clock = _read_tracks(content, path)
-    except MalformedError as error:
-        raise InputError(f"{path}: is not a valid MIDI file: {error}. Export it again.") from error
-    if sum(len(track.notes) for track in tracks) > MOST_NOTES:
-        raise InputError(f"{path}: has more than the limit of {MOST_NOTES:,} notes. Split it.")
+    tracks, clock = read_tracks(path)
     parts = choose_parts(find_parts(tracks), numbers, path)
     notes, owners = _notes(parts, clock, merge_unisons)
     moves = pedal_moves(tracks, parts, path, invert_pedal)
@@ -96,71 +78,6 @@ def read_sequenced(
         raise InputError(f"{path}: is longer than the limit of {LONGEST_HOURS} hours. Shorten or split it.")
     signatures = in_order([track.time_signatures for track in tracks])
     return Sequenced(performance, owners, clock, signatures[(signatures[:, 1:] > 0).all(axis=1)])
-
-
-def _read_tracks(content: bytes, path: Path) -> tuple[list[Track], TempoMap]:
-    """The tracks on one clock. An RMID or MacBinary wrapper is passed over."""
-    start = content.find(b"MThd", 0, 4096)
-    if start < 0 or len(content) < start + _HEADER.size:
-        raise MalformedError("it has no MIDI header")
-    _, size, kind, count, division = _HEADER.unpack_from(content, start)
-    if count > MOST_TRACKS:
-        raise InputError(f"{path}: has {count} tracks; the limit is {MOST_TRACKS}. Merge some.")
-    chunks = list(_track_chunks(content, start + _CHUNK.size + size))
-    if not chunks:
-        raise MalformedError("it has no tracks")
-    if len(chunks) > MOST_TRACKS:
-        raise MalformedError("it has more tracks than its header says")
-    if len(chunks) < count or chunks[-1][1]:
-        _log.warning("%s: the file is cut off. Using what can be read.", path)
-    tracks = [_read_track(body, cut_off) for body, cut_off in chunks]
-    if kind == 2:
-        tracks = list(_one_after_another(tracks))
-    return tracks, _clock(division, tracks)
-
-
-def _track_chunks(content: bytes, position: int) -> Iterator[tuple[bytes, bool]]:
-    """Each track's body, and whether it is cut off. Other chunks are skipped, as the standard asks."""
-    while position + _CHUNK.size <= len(content):
-        name, size = _CHUNK.unpack_from(content, position)
-        position += _CHUNK.size + size
-        if name == b"MTrk":
-            yield content[position - size : position], position > len(content)
-
-
-def _read_track(body: bytes, cut_off: bool) -> Track:
-    quick = None if len(body) < _SHORT_TRACK_BYTES else with_symusic.read_track(body)
-    return quick or with_mido.read_track(body, cut_off=cut_off)
-
-
-def _one_after_another(tracks: list[Track]) -> Iterator[Track]:
-    """The tracks of a type 2 file are separate pieces, each with its own tempo."""
-    start = 0
-    for track in tracks:
-        resets = [[track.end, RESET_CONTROLLERS, 0, channel] for channel in set(track.controls[:, -1])]
-        yield replace(
-            track,
-            notes=track.notes + np.array([start, start, 0, 0, 0]),
-            controls=np.vstack([track.controls, *resets]) + np.array([start, 0, 0, 0]),
-            programs=track.programs + np.array([start, 0, 0]),
-            tempos=np.vstack([[0, DEFAULT_TEMPO], track.tempos]) + np.array([start, 0]),
-            time_signatures=track.time_signatures + np.array([start, 0, 0]),
-        )
-        start += track.end
-
-
-def _clock(division: int, tracks: list[Track]) -> TempoMap:
-    """A negative division gives SMPTE frames a second and ticks a frame, and tempos play no part."""
-    frames, ticks = -(division >> 8), division & 0xFF
-    if division > 0:
-        tempos = in_order([np.array([[0, DEFAULT_TEMPO]]), *(track.tempos for track in tracks)])
-        tempos = tempos[tempos[:, 1] > 0]
-        return TempoMap(division, *tempos[np.append(np.diff(tempos[:, 0]) > 0, True)].T)
-    if not frames or not ticks:
-        raise MalformedError("its time division is zero")
-    if frames == 29:  # The code for 30 / 1.001 frames a second.
-        return TempoMap(30 * ticks, tempos=np.array([1_001_000]))
-    return TempoMap(frames * ticks, tempos=np.array([1_000_000]))
 
 
 def _notes(parts: list[Part], clock: TempoMap, merge_unisons: bool) -> tuple[Notes, Array]:

@@ -38,6 +38,7 @@ class Track:
     programs: `[n, 3]` of tick, program and channel.
     tempos: `[n, 2]` of tick and microseconds for a quarter note.
     time_signatures: `[n, 3]` of tick, numerator and denominator.
+    key_signatures: `[n, 3]` of tick, fifths from -7 to 7, and 1 for minor.
     """
 
     notes: Array
@@ -45,6 +46,7 @@ class Track:
     programs: Array
     tempos: Array
     time_signatures: Array
+    key_signatures: Array
     end: int
     name: str = ""
     system_exclusive: Sequence[bytes] = ()

@@ -12,7 +12,7 @@ import numpy as np
 from notewright.io.midi.track import ALL_NOTES_OFF, MalformedError, Track, count_long_numbers
 
 _NOTE_OFF, _NOTE_ON, _CONTROL, _PROGRAM, _SYSTEM = 0x80, 0x90, 0xB0, 0xC0, 0xF0
-_NAME, _END, _TEMPO, _TIME_SIGNATURE = 0x03, 0x2F, 0x51, 0x58
+_NAME, _END, _TEMPO, _TIME_SIGNATURE, _KEY_SIGNATURE = 0x03, 0x2F, 0x51, 0x58, 0x59
 _MOST_TICKS = 1 << 40
 
 
@@ -52,6 +52,7 @@ class _Player(BytesIO):
         self.system_exclusive: list[bytes] = []
         self.tempos: list[int] = []
         self.time_signatures: list[int] = []
+        self.key_signatures: list[int] = []
 
     def play(self, delta: int, status: int, number: int = 0, value: int = 0) -> None:
         self.wait(delta)
@@ -80,6 +81,8 @@ class _Player(BytesIO):
             self.tempos += self.tick, int.from_bytes(data[:3])
         elif kind == _TIME_SIGNATURE and len(data) >= 2 and data[1] < 8:
             self.time_signatures += self.tick, data[0], 2 ** data[1]
+        elif kind == _KEY_SIGNATURE and len(data) >= 2 and (data[0] + 7) % 256 < 15 and data[1] < 2:
+            self.key_signatures += self.tick, (data[0] + 7) % 256 - 7, data[1]
 
     def wait(self, delta: int) -> None:
         self.tick += delta
@@ -97,8 +100,9 @@ class _Player(BytesIO):
         tables = (self.notes, 5), (self.controls, 4), (self.programs, 3), (self.tempos, 2)
         notes, controls, programs, tempos = (np.array(flat, np.int64).reshape(-1, n) for flat, n in tables)
         signatures = np.array(self.time_signatures, np.int64).reshape(-1, 3)
+        keys = np.array(self.key_signatures, np.int64).reshape(-1, 3)
         return Track(
-            notes, controls, programs, tempos, signatures, self.tick, self.name, self.system_exclusive
+            notes, controls, programs, tempos, signatures, keys, self.tick, self.name, self.system_exclusive
         )
 
 

@@ -55,7 +55,9 @@ def read_track(body: bytes) -> Track | None:
         return None
     programs = _with_channels([np.array([[0, part.program]])[: bool(part.program)] for part in parts], owners)
     signatures = _table(score.time_signatures, "time", "numerator", "denominator")
-    return Track(notes, controls, programs, _table(score.tempos, "time", "mspq"), signatures, end, name)
+    keys = _table(score.key_signatures, "time", "key", "tonality")
+    keys = keys[(abs(keys[:, 1]) <= 7) & np.isin(keys[:, 2], (0, 1))]
+    return Track(notes, controls, programs, _table(score.tempos, "time", "mspq"), signatures, keys, end, name)
 
 
 def _coda(channels: list[int]) -> bytes:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from notewright import Note, Notes, Performance
+from notewright import Note, Performance
 from notewright.arrays import Array
 from notewright.performance import LEFT_HAND, RIGHT_HAND
 from notewright_plugins.lib.notation.rhythm import Stroke, read_rhythm
@@ -48,16 +48,14 @@ def quantise(performance: Performance) -> Performance:
     release = onset + timeline.to_seconds(releases) - timeline.to_seconds(onsets)
 
     # Two strokes of one key that meet on one tick cannot both sound, so they stay as they were played.
-    moved = Notes(onset, release, notes.pitch, notes.velocity, notes.confidence)
+    moved = replace(notes, onset=onset, release=release)
     _, slot, strokes = np.unique(np.c_[onset, notes.pitch], axis=0, return_inverse=True, return_counts=True)
     clash = (strokes[slot.ravel()] > 1) | (release <= onset)
     moved = replace(
         moved, onset=np.where(clash, notes.onset, onset), release=np.where(clash, notes.release, release)
     )
     moved = replace(moved, release=np.minimum(moved.release, moved.next_strike()))
-    order = np.lexsort((moved.pitch, moved.onset))
-    hands = None if performance.hands is None else performance.hands[order]
-    return replace(performance, notes=moved[order], hands=hands)
+    return replace(performance, notes=moved).select(np.lexsort((moved.pitch, moved.onset)))
 
 
 def place(performance: Performance) -> Placement:

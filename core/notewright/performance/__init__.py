@@ -1,0 +1,24 @@
+"""The document: all that is known about one take. Times are in seconds.
+
+A finding is *stated*, by an option, a file or an edit, or else *estimated*. Analysers leave what is stated.
+"""
+
+from notewright.performance.document import Performance
+from notewright.performance.key import Key
+from notewright.performance.metre import Metre, TimeSignature
+from notewright.performance.notes import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN, Note, Notes
+from notewright.performance.source import Source
+
+__all__ = [
+    "LEFT_HAND",
+    "ORNAMENTS",
+    "RIGHT_HAND",
+    "UNKNOWN",
+    "Key",
+    "Metre",
+    "Note",
+    "Notes",
+    "Performance",
+    "Source",
+    "TimeSignature",
+]
