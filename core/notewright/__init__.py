@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from notewright.hookspecs import hookimpl
     from notewright.inference.transcriber import Transcriber, transcribe
     from notewright.io.audio import read_audio
+    from notewright.io.formats import read
     from notewright.io.midi import read_midi
     from notewright.metrics import evaluate
     from notewright.performance import Key, Metre, Note, Notes, Performance, Source, TimeSignature
@@ -53,6 +54,7 @@ __all__ = [
     "UsageError",
     "evaluate",
     "hookimpl",
+    "read",
     "read_audio",
     "read_midi",
     "run",
@@ -66,6 +68,7 @@ _MODULES = {
     "hookspecs": ("hookimpl",),
     "inference.transcriber": ("Transcriber", "transcribe"),
     "io.audio": ("read_audio",),
+    "io.formats": ("read",),
     "io.midi": ("read_midi",),
     "metrics": ("evaluate",),
     "performance": ("Key", "Metre", "Note", "Notes", "Performance", "Source", "TimeSignature"),

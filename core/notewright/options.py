@@ -1,5 +1,6 @@
 """Types for components' options. A recipe's values are checked against them before any work."""
 
+from dataclasses import dataclass
 from typing import Annotated, TypeAlias, TypeVar
 
 from annotated_types import Ge, Gt, Interval, Predicate
@@ -19,3 +20,17 @@ Whole: TypeAlias = Annotated[int, Ge(0)]
 Pitch: TypeAlias = Annotated[int, Interval(ge=0, le=127)]
 Range: TypeAlias = Annotated[tuple[_Number, _Number], Predicate(low_then_high)]
 """`Range[Positive]` is `[low, high]`; a recipe may give one number for both."""
+
+
+@dataclass(frozen=True)
+class Flag:
+    """In `Annotated[T, Flag(...)]`, gives an option of a reader, analyser or writer a command-line flag.
+
+    names: such as `--name`, `--name --alias` or `--name/--no-name`.
+    convert_default: the option's value in `engine convert` where the flag is not given.
+    """
+
+    names: str
+    help: str = ""
+    metavar: str | None = None
+    convert_default: object = None

@@ -82,6 +82,15 @@ def notewright_decoders() -> Factories:
 
 
 @hookimpl
+def notewright_readers() -> Factories:
+    from notewright_plugins.readers.csv import CsvReader
+    from notewright_plugins.readers.json import JsonReader
+    from notewright_plugins.readers.midi import MidiReader
+
+    return {"mid": MidiReader, "json": JsonReader, "csv": CsvReader}
+
+
+@hookimpl
 def notewright_analysers() -> Factories:
     from notewright_plugins.analysers.beats import BeatTracker
     from notewright_plugins.analysers.hands import HandSplitter

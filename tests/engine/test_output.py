@@ -57,7 +57,7 @@ def targets(root, names, registry):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
     destination, formats = Destination(("tally",), folder=root / "out"), Formats(["tally"], {}, registry)
-    tasks = plan([root / name for name in names], list, destination, formats, force=False).tasks
+    tasks = plan([root / name for name in names], list, destination, formats, force=False).requests
     return {task.source.relative_to(root).as_posix(): task.targets["tally"].name for task in tasks}
 
 

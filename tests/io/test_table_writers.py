@@ -26,7 +26,8 @@ def test_json_has_all_that_was_found():
     )
     first, second = content.pop("notes")
     assert first == {
-        "onset": 0.1235,
+        "id": 0,
+        "onset": 0.12345678,
         "release": 0.5,
         "sound_end": 2,
         "pitch": 60,
@@ -36,11 +37,15 @@ def test_json_has_all_that_was_found():
     }
     assert second["hand"] == "left"
     assert content == {
+        "version": 1,
         "title": '"Étude"',
         "start": 10,
-        "tuning_cents": -12.3,
+        "tuning_cents": -12.34,
         "key": {"fifths": -3, "minor": True},
         "metre": {"numerator": 3, "denominator": 4},
+        "key_changes": [],
+        "metre_changes": [],
+        "stated": {"key": False, "metre": False, "beats": [], "downbeats": []},
         "beats": [0, 0.5, 1],
         "downbeats": [0.5],
         "pedal": [{"down": 0.25, "up": 2}],
@@ -48,4 +53,11 @@ def test_json_has_all_that_was_found():
 
 
 def test_json_leaves_out_what_was_not_found():
-    assert json.loads(JsonWriter()(Performance())) == {"title": "", "start": 0, "notes": [], "pedal": []}
+    assert json.loads(JsonWriter()(Performance())) == {
+        "version": 1,
+        "title": "",
+        "start": 0,
+        "stated": {},
+        "notes": [],
+        "pedal": [],
+    }

@@ -9,28 +9,28 @@ from itertools import count
 from pathlib import Path
 
 from notewright.errors import InputError, NotewrightError, OutputError, UsageError, suggest
-from notewright.io.files import AUDIO_SUFFIXES
+from notewright.io.files import AUDIO_SUFFIXES, find_files
 from notewright.io.formats import DEFAULT_FORMAT, Formats, file_identity, find_format
 from notewright.registry import Registry
 
 
 @dataclass(frozen=True)
-class Task:
+class Request:
     """One input, and the path to write for each format."""
 
     source: Path
     targets: Mapping[str, Path]
 
-    def absolute(self) -> "Task":
+    def absolute(self) -> "Request":
         """For a worker, which has another working directory."""
-        return Task(self.source.absolute(), {name: path.absolute() for name, path in self.targets.items()})
+        return Request(self.source.absolute(), {name: path.absolute() for name, path in self.targets.items()})
 
 
 @dataclass(frozen=True)
 class Plan:
     """What is to be done, the outputs that exist already, and the inputs that cannot be done."""
 
-    tasks: list[Task] = field(default_factory=list)
+    requests: list[Request] = field(default_factory=list)
     skipped: list[Path] = field(default_factory=list)
     errors: list[NotewrightError] = field(default_factory=list)
 
@@ -104,8 +104,21 @@ def plan(
                 continue
             del targets[name]
         if targets:
-            result.tasks.append(Task(source, targets))
+            result.requests.append(Request(source, targets))
     return result
+
+
+def find_note_files(folder: Path, destination: Destination, formats: Formats) -> list[Path]:
+    """A folder's files of the default format or, with none, those of the other readers.
+
+    What the same command wrote there before does not count.
+    """
+    files = find_files(folder, {suffix for reader in formats.readers.values() for suffix in reader.suffixes})
+    written = {writer.suffixes[0] for writer in formats.writers.values()}
+    beside = destination.folder is None and destination.file is None
+    inputs = [file for file in files if not (beside and file.suffix in written)]
+    usual = [file for file in inputs if file.suffix.lower() in formats.readers[DEFAULT_FORMAT].suffixes]
+    return usual or inputs or files
 
 
 def _format_named(word: str, registry: Registry) -> str:

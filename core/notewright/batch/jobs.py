@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from notewright.batch.destinations import Task
+from notewright.batch.destinations import Request
 from notewright.errors import NotewrightError, unexpected
 from notewright.io.formats import Formats
 from notewright.performance import Performance, Source
@@ -26,6 +26,7 @@ class Outcome:
 
     notes: int
     source: Source
+    findings: Mapping[str, str]
     written: list[Path] = field(default_factory=list)
     skipped: list[Path] = field(default_factory=list)
     errors: list[NotewrightError] = field(default_factory=list)
@@ -33,19 +34,19 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Job:
-    """Reads a task's source and writes its targets. A format that fails does not cost the others."""
+    """Reads a request's source and writes its targets. A format that fails does not cost the others."""
 
     formats: Formats = field(compare=False)
     force: bool
 
-    def __call__(self, task: Task) -> Outcome:
-        performance = self.read(task)
+    def __call__(self, request: Request) -> Outcome:
+        performance = self.read(request)
         with _WRITING:
-            return self.write(self.formats.analyse(performance), task)
+            return self.write(self.formats.analyse(performance), request)
 
-    def write(self, performance: Performance, task: Task) -> Outcome:
-        outcome = Outcome(len(performance.notes), performance.source)
-        for name, path in task.targets.items():
+    def write(self, performance: Performance, request: Request) -> Outcome:
+        outcome = Outcome(len(performance.notes), performance.source, performance.findings())
+        for name, path in request.targets.items():
             try:
                 written = self.formats.write(name, performance, path, self.force)
                 (outcome.written if written else outcome.skipped).append(path)
@@ -55,21 +56,16 @@ class Job:
                 outcome.errors.append(unexpected(error, f"{path}: "))
         return outcome
 
-    def read(self, task: Task) -> Performance:
+    def read(self, request: Request) -> Performance:
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Conversion(Job):
-    """The job for MIDI files."""
+    """The job for files of notes."""
 
-    tracks: tuple[int, ...] = ()
-    invert_pedal: bool = False
-
-    def read(self, task: Task) -> Performance:
-        from notewright.io.midi import read_midi
-
-        return read_midi(task.source, track=self.tracks, invert_pedal=self.invert_pedal)
+    def read(self, request: Request) -> Performance:
+        return self.formats.read(request.source)
 
 
 @dataclass(frozen=True)
@@ -89,5 +85,5 @@ class Transcription(Job):
 
         return Transcriber(**self.settings)
 
-    def read(self, task: Task) -> Performance:
-        return self.transcriber().transcribe(task.source, **self.passage)
+    def read(self, request: Request) -> Performance:
+        return self.transcriber().transcribe(request.source, **self.passage)

@@ -2,23 +2,18 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from notewright.cli import files, plugins, recipes, scores
+from notewright.cli.flags import with_flags
 from notewright.cli.terminal import messages, show, show_error
 from notewright.errors import NotewrightError
 from notewright.io.cache import cache_root
 
-app = typer.Typer(
-    add_completion=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for _command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     files.transcribe,
     files.convert,
     scores.evaluate,
@@ -27,8 +22,25 @@ for _command in (
     recipes.preview,
     plugins.plugins,
     plugins.new_plugin,
-):
-    app.command()(_command)
+)
+
+
+def _application(words: list[str]) -> typer.Typer:
+    """Only the command that is asked for looks up its components' flags."""
+    app = typer.Typer(
+        add_completion=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_engine)
+    asked = next((word for word in words if not word.startswith("-")), None)
+    for command in _COMMANDS:
+        if command in files.FLAG_KINDS:
+            command = with_flags(command, files.FLAG_KINDS[command] if command.__name__ == asked else ())
+        app.command()(command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,7 +51,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _engine(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -59,7 +70,8 @@ def run(words: list[str]) -> None:
     end = words.index("--") if "--" in words else len(words)
     with messages(debug="--debug" in words[:end]):
         try:
-            app([word for word in words[:end] if word != "--debug"] + words[end:], prog_name="engine")
+            words = [word for word in words[:end] if word != "--debug"] + words[end:]
+            _application(words)(words, prog_name="engine")
         except Exception as error:
             show_error(error)
             sys.exit(error.exit_status if isinstance(error, NotewrightError) else 1)

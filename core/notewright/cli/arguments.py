@@ -33,27 +33,11 @@ Format: TypeAlias = Annotated[
     ),
 ]
 Force: TypeAlias = Annotated[bool, typer.Option("--force", help="Replace outputs that exist.")]
-Tempo: TypeAlias = Annotated[
-    float | None, typer.Option(metavar="BPM", help="The tempo, in place of the estimate.")
-]
-Meter: TypeAlias = Annotated[str | None, typer.Option(metavar="N/D", help="The time signature, such as 6/8.")]
-KeyName: TypeAlias = Annotated[
-    str | None, typer.Option("--key", metavar="KEY", help="The key, such as Eb or 'F# minor'.")
-]
-BarGrid: TypeAlias = Annotated[
-    bool | None,
-    typer.Option("--grid/--no-grid", help="Give the MIDI a tempo map that puts bar lines on the downbeats."),
-]
-Quantise: TypeAlias = Annotated[
-    bool, typer.Option("--quantise", "--quantize", help="Move the notes to the grid.")
-]
-Hands: TypeAlias = Annotated[bool, typer.Option("--hands", help="Write a track for each hand.")]
-Sustain: TypeAlias = Annotated[
-    bool, typer.Option("--sustain", help="Lengthen the notes that the pedal holds.")
-]
 WriterOptions: TypeAlias = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Any option of a writer or an analyser."),
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Any option that 'engine plugins' shows for the formats."
+    ),
 ]
 Cluster: TypeAlias = Annotated[
     str | None,

@@ -3,18 +3,21 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from notewright.batch.cluster import spread
-from notewright.batch.destinations import Destination, Plan, Task, plan
+from notewright.batch.destinations import Destination, Plan, Request, find_note_files, plan
 from notewright.batch.jobs import Conversion, Job, Outcome, Transcription
 from notewright.cli import arguments as shared
+from notewright.cli.flags import declared_flags
 from notewright.cli.terminal import one_line, show, show_error
+from notewright.components import Kind
 from notewright.errors import UsageError
-from notewright.io.files import find_midi_files, find_recordings
+from notewright.io.files import find_recordings
 from notewright.io.formats import Formats
 from notewright.performance import Source
 from notewright.registry import Registry
@@ -27,6 +30,8 @@ _log = logging.getLogger(__name__)
 
 
 def transcribe(
+    registry: Registry,
+    flagged: Mapping[str, Any],
     audio: Annotated[list[str], typer.Argument(metavar="AUDIO", help="Recordings, or folders of them.")],
     output: shared.Output = None,
     formats: shared.Format = None,
@@ -51,13 +56,6 @@ def transcribe(
     keep_gain: Annotated[
         bool, typer.Option("--keep-gain", help="Do not undo a recorder's automatic gain control.")
     ] = False,
-    tempo: shared.Tempo = None,
-    meter: shared.Meter = None,
-    key: shared.KeyName = None,
-    grid: shared.BarGrid = None,
-    quantise: shared.Quantise = False,
-    hands: shared.Hands = False,
-    sustain: shared.Sustain = False,
     settings: shared.WriterOptions = None,
     cluster: shared.Cluster = None,
 ) -> None:
@@ -69,8 +67,7 @@ def transcribe(
     if stop is not None and stop <= begin:
         raise UsageError(f"--end {end}: is not after the start, {start}. Give a later end.")
     stated_tuning = {} if tuning is None else shared.parse_tuning(tuning)
-    options = _options(tempo, meter, key, grid, quantise, hands, sustain, settings)
-    registry = Registry()
+    options = _options(flagged, settings)
     destination = _destination(output, formats, registry)
     writers = Formats(destination.formats, options, registry)
     work = _plan(audio, find_recordings, destination, writers, force)
@@ -84,61 +81,47 @@ def transcribe(
     }
     running = {"threads": 1 if cluster else None, "registry": registry}
     job = Transcription(writers, force, hearing | running, {"start": begin, "end": stop, "track": track})
-    if work.tasks:
+    if work.requests:
         job.transcriber()  # A wrong model or setting is one error, not one for each file.
     # A short clip is one chunk, so each core needs a file of its own, and one more is being read or written.
     _carry_out(job, work, cluster, min(cores() + 1, _MOST_FILES_IN_FLIGHT))
 
 
 def convert(
-    midi: Annotated[list[str], typer.Argument(metavar="MIDI", help="MIDI files, or folders of them.")],
+    registry: Registry,
+    flagged: Mapping[str, Any],
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE", help="MIDI, JSON, MusicXML or CSV files, or folders of them."),
+    ],
     output: shared.Output = None,
     formats: shared.Format = None,
     force: shared.Force = False,
-    tracks: Annotated[
-        list[int] | None,
-        typer.Option(
-            "--track", metavar="N", min=1, help="A track to take in place of the pianos. Repeatable."
-        ),
-    ] = None,
-    invert_pedal: Annotated[
-        bool, typer.Option("--invert-pedal", help="Turn over a sustain pedal that is down at rest.")
-    ] = False,
-    tempo: shared.Tempo = None,
-    meter: shared.Meter = None,
-    key: shared.KeyName = None,
-    grid: shared.BarGrid = None,
-    quantise: shared.Quantise = False,
-    hands: shared.Hands = False,
-    sustain: shared.Sustain = False,
     settings: shared.WriterOptions = None,
 ) -> None:
-    """Turn MIDI performances into scores and other formats."""
+    """Turn files of notes into scores and other formats."""
     if output is None and not formats:
         raise UsageError("Say what to write: -o FILE, or --format NAMES.")
-    options = _options(tempo, meter, key, grid, quantise, hands, sustain, settings)
-    registry = Registry()
     destination = _destination(output, formats, registry)
-    writers = Formats(destination.formats, options, registry, {"grid": True})
-    job = Conversion(writers, force, tuple(tracks or ()), invert_pedal)
-    _carry_out(job, _plan(midi, find_midi_files, destination, writers, force))
+    declared = declared_flags(registry, FLAG_KINDS[convert]).items()
+    defaults = {
+        name: flag.convert_default for name, (flag, _) in declared if flag.convert_default is not None
+    }
+    readers = registry.components("reader").values()
+    chosen = Formats(destination.formats, _options(flagged, settings), registry, defaults, readers)
+    find = partial(find_note_files, destination=destination, formats=chosen)
+    _carry_out(Conversion(chosen, force), _plan(files, find, destination, chosen, force))
 
 
-def _options(
-    tempo: float | None,
-    meter: str | None,
-    key: str | None,
-    grid: bool | None,
-    quantise: bool,
-    hands: bool,
-    sustain: bool,
-    settings: Sequence[str] | None,
-) -> Mapping[str, Any]:
-    """Those that the user gave, under the names that writers and analysers have for them."""
-    flags = {"quantise": quantise, "split_hands": hands, "sustain": sustain}
-    values = {"tempo": tempo, "meter": meter, "key": key, "grid": grid}
-    options = {name: value for name, value in values.items() if value is not None}
-    options |= {name: True for name, given in flags.items() if given}
+FLAG_KINDS: Mapping[Callable[..., None], tuple[Kind, ...]] = {
+    transcribe: ("analyser", "writer"),
+    convert: ("reader", "analyser", "writer"),
+}
+"""Each command, with the kinds of component whose flags it takes."""
+
+
+def _options(flagged: Mapping[str, Any], settings: Sequence[str] | None) -> Mapping[str, Any]:
+    options = dict(flagged)
     if settings:
         from notewright.recipe.layers import read_assignment
 
@@ -169,25 +152,29 @@ def _plan(
 
 def _carry_out(job: Job, work: Plan, cluster: str | None = None, threads: int = 1) -> None:
     failures = len(work.errors)
-    tasks = [task.absolute() for task in work.tasks] if cluster else work.tasks
-    with closing(spread(job, tasks, cluster, threads=threads)) as results:
-        for done, (task, result) in enumerate(results, 1):
+    requests = [request.absolute() for request in work.requests] if cluster else work.requests
+    with closing(spread(job, requests, cluster, threads=threads)) as results:
+        for done, (request, result) in enumerate(results, 1):
             if isinstance(result, Outcome):
-                _announce(task, result, f"[{done}/{len(tasks)}] " if len(tasks) > 1 else "")
+                _announce(request, result, f"[{done}/{len(requests)}] " if len(requests) > 1 else "")
             for error in result.errors if isinstance(result, Outcome) else [result]:
                 failures += 1
-                show_error(error, about=task.source)
+                show_error(error, about=request.source)
     if failures:
         raise typer.Exit(1)
 
 
-def _announce(task: Task, outcome: Outcome, counter: str) -> None:
+def _announce(request: Request, outcome: Outcome, counter: str) -> None:
     found = {0: "no notes were found", 1: "1 note"}.get(outcome.notes, f"{outcome.notes:,} notes")
     if outcome.notes and outcome.source.tuning:
         found += f"; the tuning, {_tuning_range(outcome.source)}, was corrected"
     if outcome.source.gain_control_undone:
         found += "; an automatic gain control was undone (--keep-gain leaves it)"
-    _log.info("%s%s: %s.", counter, task.source, found)
+    if set(outcome.findings.values()) - {"estimated"}:
+        for how in ("stated", "partly stated", "estimated"):
+            if names := [name for name, found_how in outcome.findings.items() if found_how == how]:
+                found += f"; {how}: {', '.join(names)}"
+    _log.info("%s%s: %s.", counter, request.source, found)
     for path in outcome.skipped:
         _log.info(_SKIPPED, path)
     for path in outcome.written:

@@ -1,12 +1,12 @@
-"""A performance to files: the writers, the analysers that they need, and the options of both."""
+"""Files to performances and back: the readers, the writers, the analysers between, and their options."""
 
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from notewright.components import Analyser, Writer
-from notewright.errors import NotewrightError, OutputError, UsageError, suggest
+from notewright.components import Analyser, Reader, Writer
+from notewright.errors import NotewrightError, OutputError, PluginError, UsageError, suggest
 from notewright.io.files import write_atomically
 from notewright.performance import Performance
 from notewright.registry import Component, Registry
@@ -37,6 +37,16 @@ def save(
     return path
 
 
+def read(path: str | os.PathLike[str], *, registry: Registry | None = None, **options: Any) -> Performance:
+    """A file of notes, in the format that its suffix names. `options` go to the reader."""
+    registry = registry or Registry()
+    readers = registry.components("reader").values()
+    known = {name for reader in readers for name in reader.options}
+    if unused := [name for name in options if name not in known]:
+        raise UsageError(f"No reader has the option '{unused[0]}'. {suggest(unused[0], known)}")
+    return Formats([], options, registry, readers=readers).read(Path(path).expanduser())
+
+
 def find_format(word: str, registry: Registry) -> str | None:
     """The name of the writer that has this name or this suffix, with or without its dot, in any case."""
     writers = registry.components("writer")
@@ -59,7 +69,7 @@ def file_identity(path: Path) -> tuple[int, int] | str | None:
 
 
 class Formats:
-    """Writers by name, with their analysers. Each option goes to all of them that have one of its name.
+    """Writers by name, their analysers and any `readers`. Each option goes to all that have one of its name.
 
     An option that none takes is a `UsageError`, whereas such an entry of `defaults` is dropped. An option
     of an analyser makes that analyser run.
@@ -71,21 +81,26 @@ class Formats:
         options: Mapping[str, Any],
         registry: Registry,
         defaults: Mapping[str, Any] | None = None,
+        readers: Iterable[Component] = (),
     ) -> None:
-        values = {**(defaults or {}), **options}
+        values, readers = {**(defaults or {}), **options}, list(readers)
         writers = [registry.get("writer", name) for name in dict.fromkeys(names)]
         self.writers: dict[str, Writer] = {one.name: _create(one, values) for one in writers}
-        # The longest list comes first, because it is the one that knows the order.
-        needs = sorted((getattr(one, "needs", ()) for one in self.writers.values()), key=len, reverse=True)
-        needed = [registry.get("analyser", name) for name in dict.fromkeys(sum(map(tuple, needs), ()))]
-        others = (
-            [one for one in registry.components("analyser").values() if one not in needed] if options else []
-        )
-        analysers = [*(one for one in others if one.options.keys() & options.keys()), *needed]
-        known = {name for one in (*writers, *needed, *others) for name in one.options}
+        self.readers: dict[str, Reader] = {one.name: _create(one, values) for one in readers}
+        optional = list(registry.components("analyser").values()) if options else []
+        needed = [name for writer in self.writers.values() for name in getattr(writer, "needs", ())]
+        asked = [
+            one.name for one in optional if one.options.keys() & options.keys() and one.name not in needed
+        ]
+        known = {name for one in (*writers, *readers, *optional) for name in one.options}
         if unused := [name for name in options if name not in known]:
             raise UsageError("\n".join(_unused(name, self.writers, known, registry) for name in unused))
-        self.analysers: list[Analyser] = [_create(one, values) for one in analysers]
+        self.analysers = _in_order_of_needs([*asked, *needed], values, registry)
+
+    def read(self, path: Path) -> Performance:
+        """By the reader of its suffix, or else that of the default format."""
+        by_suffix = (reader for reader in self.readers.values() if path.suffix.lower() in reader.suffixes)
+        return next(by_suffix, self.readers[DEFAULT_FORMAT])(path)
 
     def analyse(self, performance: Performance) -> Performance:
         """Runs each analyser once, so that all the formats show the same findings."""
@@ -100,6 +115,27 @@ class Formats:
             return False
         write_atomically(path, content)
         return True
+
+
+def _in_order_of_needs(
+    wanted: Iterable[str], values: Mapping[str, Any], registry: Registry
+) -> list[Analyser]:
+    """Those analysers and all that they need, each after its needs and otherwise as they were named."""
+    ordered: dict[str, Analyser] = {}
+
+    def add(name: str, waiting: tuple[str, ...] = ()) -> None:
+        if name in waiting:
+            circle = " needs ".join((*waiting[waiting.index(name) :], name))
+            raise PluginError(f"The analysers need one another: {circle}. Correct their needs.")
+        if name not in ordered:
+            analyser = _create(registry.get("analyser", name), values)
+            for needed in getattr(analyser, "needs", ()):
+                add(needed, (*waiting, name))
+            ordered[name] = analyser
+
+    for name in wanted:
+        add(name)
+    return list(ordered.values())
 
 
 def _create(component: Component, values: Mapping[str, Any]) -> Any:

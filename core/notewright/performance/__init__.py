@@ -5,11 +5,12 @@ A finding is *stated*, by an option, a file or an edit, or else *estimated*. Ana
 
 from notewright.performance.document import Performance
 from notewright.performance.key import Key
-from notewright.performance.metre import Metre, TimeSignature
+from notewright.performance.metre import DENOMINATORS, Metre, TimeSignature
 from notewright.performance.notes import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN, Note, Notes
 from notewright.performance.source import Source
 
 __all__ = [
+    "DENOMINATORS",
     "LEFT_HAND",
     "ORNAMENTS",
     "RIGHT_HAND",

@@ -79,6 +79,22 @@ class Performance:
         """All of them. The first holds from minus infinity."""
         return ((-np.inf, self.key), *self.key_changes) if self.key else ()
 
+    def findings(self) -> dict[str, str]:
+        """For each that it has, whether it is `stated`, `partly stated` or `estimated`."""
+        flags: dict[str, Any] = {}
+        if metre := self.metre:
+            flags["beats"] = np.isin(metre.beats, metre.stated_beats)
+            flags["bars"] = np.isin(metre.downbeats, metre.stated_downbeats)
+            if metre.stated_signature or len(metre.downbeats):
+                flags["time signature"] = [signature.stated for _, signature in metre.signatures]
+        flags["key"] = [key.stated for _, key in self.keys]
+        flags["hands"] = [] if self.hands is None else self.notes.stated("hand") != UNKNOWN
+        return {
+            name: "stated" if np.all(stated) else "partly stated" if np.any(stated) else "estimated"
+            for name, stated in flags.items()
+            if len(stated)
+        }
+
     @property
     def duration(self) -> float:
         """Seconds until the last key and the pedal are up."""

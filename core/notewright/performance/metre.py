@@ -9,6 +9,8 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.performance.changes import SAME_SECONDS, Changes, warped, within, without_repeats
 
+DENOMINATORS = (1, 2, 4, 8, 16, 32)
+
 _TIMES = ("beats", "downbeats", "stated_beats", "stated_downbeats")
 
 
@@ -110,6 +112,11 @@ class Metre:
     @property
     def quarters_per_beat(self) -> float:
         return self.signature.quarters_per_beat
+
+    def signatures_at(self, seconds: Array) -> list[TimeSignature]:
+        """The one in force at each of those times."""
+        starts, signatures = zip(*self.signatures, strict=True)
+        return [signatures[index] for index in np.searchsorted(starts[1:], seconds + SAME_SECONDS).tolist()]
 
     def with_signatures(self, signatures: Sequence[tuple[float, TimeSignature]]) -> Self:
         """With these in place of its own. The time of the earliest does not matter."""

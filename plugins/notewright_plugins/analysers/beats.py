@@ -2,30 +2,25 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Annotated
 
-import numpy as np
+from notewright.options import Flag, Positive
+from notewright.performance import DENOMINATORS, Metre, Performance, TimeSignature
+from notewright_plugins.lib.metres import QUICKEST_TEMPO, SLOWEST_TEMPO, with_signature, with_tempo
 
-from notewright.options import Positive
-from notewright.performance import Metre, Performance
-from notewright_plugins.analysers.network import shipped_network
-from notewright_plugins.analysers.rhythm.features import Hints
-from notewright_plugins.analysers.rhythm.tracker import track
-
-_SLOWEST, _QUICKEST = 15, 360
 _MOST_UNITS = 24
-_UNITS = (1, 2, 4, 8, 16, 32)
 _SYMBOLS = {"c": "4/4", "c|": "2/2", "¢": "2/2"}
 
 
-def parse_meter(text: str) -> Metre:
-    """A metre without beats, from a time signature such as "6/8"."""
+def parse_meter(text: str) -> TimeSignature:
+    """From text such as "6/8"."""
     match = re.fullmatch(r"\s*(\d{1,3})\s*/\s*(\d{1,3})\s*", _SYMBOLS.get(text.strip().lower(), text))
-    if not match or not 1 <= int(match[1]) <= _MOST_UNITS or int(match[2]) not in _UNITS:
+    if not match or not 1 <= int(match[1]) <= _MOST_UNITS or int(match[2]) not in DENOMINATORS:
         raise ValueError(
             f"{text!r} is not a time signature. Write it like '3/4' or '6/8': "
-            f"1 to {_MOST_UNITS} over one of {', '.join(map(str, _UNITS))}."
+            f"1 to {_MOST_UNITS} over one of {', '.join(map(str, DENOMINATORS))}."
         )
-    return Metre(np.zeros(0), np.zeros(0), int(match[1]), int(match[2]))
+    return TimeSignature(int(match[1]), int(match[2]))
 
 
 @dataclass(frozen=True)
@@ -36,22 +31,24 @@ class BeatTracker:
     meter: the time signature, such as "3/4" or "6/8".
     """
 
-    tempo: Positive | None = None
-    meter: str | None = None
+    tempo: Annotated[Positive | None, Flag("--tempo", "The tempo, in place of the estimate.", "BPM")] = None
+    meter: Annotated[str | None, Flag("--meter", "The time signature, such as 6/8.", "N/D")] = None
 
     def __post_init__(self) -> None:
-        if self.tempo is not None and not _SLOWEST <= self.tempo <= _QUICKEST:
+        if self.tempo is not None and not SLOWEST_TEMPO <= self.tempo <= QUICKEST_TEMPO:
             raise ValueError(
-                f"The tempo must be from {_SLOWEST} to {_QUICKEST} beats a minute, not {self.tempo:g}."
+                f"The tempo must be from {SLOWEST_TEMPO} to {QUICKEST_TEMPO} beats a minute, "
+                f"not {self.tempo:g}."
             )
         if self.meter is not None:
             parse_meter(self.meter)
 
     def __call__(self, performance: Performance) -> Performance:
-        period = None if self.tempo is None else 60 / self.tempo
-        network = shipped_network("beats")
-        if self.meter is None:
-            return replace(performance, metre=track(performance, network, Hints(period)))
-        given = parse_meter(self.meter)
-        found = track(performance, network, Hints(period, given.beats_per_bar, given.compound))
-        return replace(performance, metre=replace(given, beats=found.beats, downbeats=found.downbeats))
+        from notewright_plugins.analysers.rhythm.stated import completed
+
+        metre = performance.metre or Metre()
+        if self.meter is not None:
+            metre = with_signature(metre, parse_meter(self.meter), performance.notes.onset)
+        if self.tempo is not None:
+            metre = with_tempo(metre, self.tempo)
+        return replace(performance, metre=completed(performance, metre))

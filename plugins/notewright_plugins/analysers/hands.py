@@ -23,7 +23,9 @@ def find_hands(notes: Notes, network: Network) -> Array:
 
 @dataclass(frozen=True)
 class HandSplitter:
-    """Gives each note to the left or the right hand, by its place among the notes around it."""
+    """Gives each note without a stated hand to the left or the right, by the notes around it."""
 
     def __call__(self, performance: Performance) -> Performance:
+        if performance.hands is not None:
+            return performance
         return replace(performance, hands=find_hands(performance.notes, shipped_network("hands")))

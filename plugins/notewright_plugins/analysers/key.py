@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.options import Flag
 from notewright.performance import Key, Notes, Performance
 
 _NAME = re.compile(
@@ -63,17 +65,18 @@ def find_key(notes: Notes) -> Key:
 
 @dataclass(frozen=True)
 class KeyFinder:
-    """Finds the key: one for the whole performance.
+    """Finds one key for the whole performance, unless it has its keys already.
 
-    key: the key to use in place of the estimate, such as "F# minor", "Bb" or "f#m".
+    key: the key to use in place of any other, such as "F# minor", "Bb" or "f#m".
     """
 
-    key: str | None = None
+    key: Annotated[str | None, Flag("--key", "The key, such as Eb or 'F# minor'.", "KEY")] = None
 
     def __post_init__(self) -> None:
         if self.key is not None:
             parse_key(self.key)
 
     def __call__(self, performance: Performance) -> Performance:
-        key = find_key(performance.notes) if self.key is None else parse_key(self.key)
-        return replace(performance, key=key)
+        if self.key is not None:
+            return replace(performance, key=replace(parse_key(self.key), stated=True), key_changes=())
+        return replace(performance, key=performance.key or find_key(performance.notes))

@@ -34,5 +34,6 @@ class MusicXmlWriter:
         from notewright_plugins.lib.notation.score import build_score
 
         score = build_score(performance)
+        passages = [replace(one, pedal=one.pedal if self.pedal_marks else []) for one in score.passages]
         title = score.title if self.title is None else self.title
-        return encode_musicxml(replace(score, title=title, pedal=score.pedal if self.pedal_marks else []))
+        return encode_musicxml(replace(score, title=title, passages=passages))

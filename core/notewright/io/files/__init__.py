@@ -11,7 +11,7 @@ from notewright.io.files.folders import (
     match_by_stem,
     relative_stem,
 )
-from notewright.io.files.local import check_track, open_input
+from notewright.io.files.local import check_track, open_input, read_limited
 
 __all__ = [
     "AUDIO_SUFFIXES",
@@ -23,6 +23,7 @@ __all__ = [
     "find_recordings",
     "match_by_stem",
     "open_input",
+    "read_limited",
     "relative_stem",
     "staged",
     "write_atomically",

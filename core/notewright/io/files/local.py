@@ -1,5 +1,6 @@
 """Opening an input, which is only ever a plain local file."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,3 +29,12 @@ def open_input(path: Path) -> Iterator[BinaryIO]:
 def check_track(track: int | None) -> None:
     if track is not None and track < 1:
         raise UsageError(f"The track is {track}. Give a number from 1.")
+
+
+def read_limited(path: Path, mebibytes: int, kind: str) -> bytes:
+    """The whole file, unless it passes the limit for `kind`, a plural such as "tables"."""
+    with open_input(path) as file:
+        if file.seek(0, os.SEEK_END) > mebibytes << 20:
+            raise InputError(f"{path}: is larger than the limit for {kind}, {mebibytes} MiB. Split it.")
+        file.seek(0)
+        return file.read()

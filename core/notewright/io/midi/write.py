@@ -21,7 +21,7 @@ def encode_midi(
     performance: Performance,
     *,
     tempo_map: TempoMap | None = None,
-    marks: Iterable[tuple[int, str, Mapping[str, Any]]] = (),
+    marks: Iterable[tuple[float, str, Mapping[str, Any]]] = (),
     hand_tracks: bool = False,
     lengthen: bool = False,
     shortest_lift: float = 0.0,
@@ -30,7 +30,7 @@ def encode_midi(
     """A type 1 file: a track of tempos and marks, then the notes with the pedals as controllers.
 
     tempo_map: the default is a steady 120 BPM.
-    marks: meta events such as signatures, each a tick with mido's name and attributes for it.
+    marks: meta events such as signatures, each its seconds with mido's name and attributes for it.
     hand_tracks: a track and a channel for each of `performance.hands`, both with the pedals.
     lengthen: notes last as long as they sound, and no sustain pedal is written.
     shortest_lift: the sustain pedal rises early where it would stay up for fewer seconds.
@@ -110,12 +110,13 @@ def _sustain_events(presses: Array, depths: Array) -> Array:
 
 
 def _conductor_track(
-    clock: TempoMap, marks: Iterable[tuple[int, str, Mapping[str, Any]]], title: str
+    clock: TempoMap, marks: Iterable[tuple[float, str, Mapping[str, Any]]], title: str
 ) -> list[Any]:
     from mido import MetaMessage
 
     tempos = zip(clock.changes.tolist(), clock.tempos.tolist(), strict=True)
-    events = [*marks, *((tick, "set_tempo", {"tempo": round(tempo)}) for tick, tempo in tempos)]
+    events = [(int(clock.ticks(seconds)), kind, attributes) for seconds, kind, attributes in marks]
+    events += [(tick, "set_tempo", {"tempo": round(tempo)}) for tick, tempo in tempos]
     if title:
         events.insert(0, (0, "track_name", {"name": title.encode(errors="replace").decode()}))
     events.sort(key=lambda event: event[0])

@@ -36,17 +36,18 @@ def threeness(features: Array, times: Array, beats: Array) -> Array:
     return moving_mean(peaks[3] + peaks[6] + peaks[9] - peaks[2] - peaks[4] - peaks[8], 48)
 
 
-def find_bars(count: Array, triple: Array, lengths: tuple[int, ...]) -> Array:
+def find_bars(count: Array, triple: Array, lengths: tuple[int, ...], stated: Array) -> Array:
     """`[beats, 2]`: the length of each beat's bar, from among `lengths`, and the beat's place in it from 0.
 
     `count` is `[beats, COUNTS]` probabilities and `triple` is `threeness`. A bar may be cut short or run on
-    where the evidence is strong; with a single length to choose from, it must be very strong.
-
+    where the evidence is strong; with a single length to choose from, it must be very strong. The beats
+    where `stated` is true begin a bar.
     """
     states = np.array([(length, place) for length in lengths for place in range(length)])
     evidence = np.column_stack([_evidence(count, length, place) for length, place in states.tolist()])
     length, place = states.T
     evidence += _THREENESS_WEIGHT * triple[:, None] * (length == 3)
+    evidence[np.outer(stated, place > 0)] = -np.inf
     same = length[:, None] == length
     odd_bar = _ODD_BAR_COST if len(lengths) > 1 else _ODD_GIVEN_BAR_COST
     costs = np.where(same, odd_bar, _NEW_METRE_COST) + np.where(place[:, None] == 0, 0, np.inf)

@@ -12,6 +12,7 @@ from notewright.arrays import Array
 from notewright_plugins.analysers.rhythm.outputs import PERIODS_S, PHASES
 from notewright_plugins.lib.chords import running_total
 
+_STATED_BONUS = 1000.0
 _LEAST_CHANCE = 0.02
 _MOST_SKIPPED = 32
 _SPANS = (1, 2, 3, 4)
@@ -33,21 +34,25 @@ class _Steps(NamedTuple):
     score: Array
 
 
-def find_beats(times: Array, phase: Array, period: Array, base: Array, stray_cost: float = 4.0) -> Array:
+def find_beats(
+    times: Array, phase: Array, period: Array, base: Array, stated: Array, stray_cost: float = 4.0
+) -> Array:
     """Two or more rising beat times, from two or more chords.
 
     `phase` and `period` are the network's `[chords, classes]` probabilities for the chords at `times`.
     `base`, `[chords]` in seconds, is the length from which a beat strays only at `stray_cost`.
+    The chords where `stated` is true are beats.
     """
-    liking = _PERIOD_WEIGHT * np.log(period / period.max(axis=1, keepdims=True) + 1e-4)
+    log_prior = _PERIOD_WEIGHT * np.log(period / period.max(axis=1, keepdims=True) + 1e-4)
     stray = np.log(PERIODS_S) - np.log(base)[:, None]
-    liking -= stray_cost * (np.maximum(-stray - _LEEWAY, 0) + _LINGER * np.maximum(stray - _LEEWAY, 0))
-    steps = _steps(times, phase, liking - liking.max(axis=1, keepdims=True))
+    log_prior -= stray_cost * (np.maximum(-stray - _LEEWAY, 0) + _LINGER * np.maximum(stray - _LEEWAY, 0))
+    phase = np.where(stated[:, None], np.arange(PHASES) == 0, phase)
+    steps = _steps(times, phase, log_prior - log_prior.max(axis=1, keepdims=True))
     log_periods = np.log((times[steps.end] - times[steps.start]) / steps.beats)
-    beat = PERIODS_S[liking.argmax(axis=1)]
+    beat = PERIODS_S[log_prior.argmax(axis=1)]
     may_open = times[steps.start] < times[0] + beat[0]
     may_close = times[steps.end] > times[-1] - beat[-1]
-    on_beat = np.log((phase[:, 0] + 1e-3) / (1.01 - phase[:, 0])) + _BEAT_BONUS
+    on_beat = np.log((phase[:, 0] + 1e-3) / (1.01 - phase[:, 0])) + _BEAT_BONUS + _STATED_BONUS * stated
     gains = steps.score + on_beat[steps.end]
     totals = np.where(may_open, gains + on_beat[steps.start], -np.inf)
     previous = np.full(len(totals), -1)
@@ -75,18 +80,18 @@ def find_beats(times: Array, phase: Array, period: Array, base: Array, stray_cos
     return np.asarray(np.interp(np.arange(counts[-1] + 1), counts, anchors))
 
 
-def _steps(times: Array, phase: Array, liking: Array) -> _Steps:
+def _steps(times: Array, phase: Array, log_prior: Array) -> _Steps:
     """Every plausible step, sorted by start. Those between neighbouring candidates always form a path.
 
-    `liking` is `[chords, PERIODS_S]`: the score, at most 0, for each second spent at each length of beat.
+    `log_prior` is `[chords, PERIODS_S]`: the score, at most 0, for each second spent at each length of beat.
     """
     chance = phase[:, 0].copy()
     chance[[0, -1]] = 1
     candidates = np.flatnonzero(chance > _LEAST_CHANCE)
-    # Each chord speaks for the time until the next, but not for the whole of a long pause.
-    say = np.diff(times, append=np.inf).clip(max=1.0)
-    votes = running_total(liking * say[:, None])
-    says = running_total(say)
+    # Each chord weighs as much as the time until the next, but not the whole of a long pause.
+    weight = np.diff(times, append=np.inf).clip(max=1.0)
+    total_prior = running_total(log_prior * weight[:, None])
+    total_weight = running_total(weight)
     placing = _phase_evidence(phase)
 
     def fit(start: Array, end: Array, beats: Array) -> Array:
@@ -94,7 +99,9 @@ def _steps(times: Array, phase: Array, liking: Array) -> _Steps:
             PERIODS_S[1] / PERIODS_S[0]
         )
         index = np.rint(length).astype(int).clip(0, len(PERIODS_S) - 1)
-        return np.asarray(votes[end, index] - votes[start, index] - np.abs(length - index).round())
+        return np.asarray(
+            total_prior[end, index] - total_prior[start, index] - np.abs(length - index).round()
+        )
 
     def scored(start: Array, end: Array, beats: Array) -> _Steps:
         inside = end - start - 1
@@ -107,13 +114,13 @@ def _steps(times: Array, phase: Array, liking: Array) -> _Steps:
         return _Steps(start, end, beats, score)
 
     start, end = candidates[:-1], candidates[1:]
-    natural = np.rint((times[end] - times[start]) / PERIODS_S[liking.argmax(axis=1)[start]])
+    natural = np.rint((times[end] - times[start]) / PERIODS_S[log_prior.argmax(axis=1)[start]])
     found = [scored(start, end, natural.astype(int).clip(1))]
     for skip in range(1, min(_MOST_SKIPPED + 1, len(candidates))):
         start, end = candidates[:-skip], candidates[skip:]
         for span in _SPANS:
             beats = np.full(len(start), span)
-            plausible = fit(start, end, beats) > _LEAST_FIT * (says[end] - says[start])
+            plausible = fit(start, end, beats) > _LEAST_FIT * (total_weight[end] - total_weight[start])
             found.append(scored(start[plausible], end[plausible], beats[plausible]))
     steps = _Steps(*map(np.concatenate, zip(*found, strict=True)))
     order = np.argsort(steps.start, kind="stable")

@@ -1,8 +1,9 @@
 """From notes to a metre: the network and the searches, put together."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,31 +15,49 @@ from notewright_plugins.analysers.rhythm.features import BAR_LENGTHS, Hints, cho
 from notewright_plugins.analysers.rhythm.path import find_beats
 from notewright_plugins.analysers.rhythm.tempo import base_periods
 from notewright_plugins.lib.chords import Chords
+from notewright_plugins.lib.metres import SAME_TIME_SECONDS, TEMPO_TOLERANCE
 
 _DEFAULT_PERIOD_S = 0.5
 _FEWEST_CHORDS = 4
 _GIVEN_STRAY_COST = 60.0
-_GIVEN_TOLERANCE = 0.15
-_SAME_TIME_S = 0.07
+_TAPPED_GAP = 1.5  # of the usual one between stated beats, within which no other beat lies
 
 _log = logging.getLogger(__name__)
 
 
-def track(performance: Performance, network: Network, hints: Hints) -> Metre:
-    """The beats and bars, in plain or dotted quarter notes. `hints.period` is one number, if given."""
-    onsets = performance.notes.onset
+def track(performance: Performance, network: Network, hints: Hints, known: Metre | None = None) -> Metre:
+    """The beats and bars, in plain or dotted quarter notes. `hints.period` is one number, if given.
+
+    The result has the stated beats and downbeats of `known`, and its other beats if they serve.
+    """
+    onsets, known = performance.notes.onset, known or Metre()
+    fixed = np.union1d(known.stated_beats, known.stated_downbeats)
+    span = np.concatenate([onsets, fixed]) if len(onsets) + len(fixed) else np.zeros(1)
+    on_known = abs(_nearest(known.beats, fixed) - fixed) < SAME_TIME_SECONDS if len(known.beats) else False
+    beats = known.beats if covers(known.beats, span) and np.all(on_known) else None
     chords = Chords.of(performance.notes) if len(onsets) else None
     if chords is None or len(chords) < _FEWEST_CHORDS:
-        beats = _steady(onsets if len(onsets) else np.zeros(1), float(hints.period or _DEFAULT_PERIOD_S))
-        length = hints.beats_per_bar or 4
-        return _metre(beats, beats[::length], length, bool(hints.compound))
+        beats = _steady(span, float(hints.period or _DEFAULT_PERIOD_S)) if beats is None else beats
+        beats, length = _with_stated(beats, known), hints.beats_per_bar or 4
+        lines = np.searchsorted(beats, known.stated_downbeats).tolist() or [0]
+        runs = [np.arange(*run, length) for run in pairwise([lines[0] % length, *lines, len(beats)])]
+        return _metre(beats, beats[np.concatenate(runs)], length, bool(hints.compound))
 
     features = chord_features(chords, performance.pedal)
-    beats, outputs = _pulse(chords, features, network, hints)
-    beats = _covering(beats, onsets)
+
+    def predict(given: Hints) -> Mapping[str, Array]:
+        return network(np.hstack([features, hint_features(chords, given)]))
+
+    if beats is None:
+        beats, outputs = _find_beats(chords, predict, hints, fixed)
+        beats = _covering(beats, span)
+    else:
+        outputs = predict(replace(hints, period=np.interp(chords.times, beats[:-1], np.diff(beats))))
+    beats = _with_stated(beats, known)
     lengths = (hints.beats_per_bar,) if hints.beats_per_bar else BAR_LENGTHS
     count = by_beat(outputs["count"], chords.times, beats)
-    bars = find_bars(count, threeness(features, chords.times, beats), lengths)
+    stated = np.isin(beats, known.stated_downbeats)
+    bars = find_bars(count, threeness(features, chords.times, beats), lengths, stated)
     length = int(np.bincount(bars[:, 0]).argmax())
     compound = hints.compound
     if compound is None:
@@ -47,29 +66,51 @@ def track(performance: Performance, network: Network, hints: Hints) -> Metre:
     return _metre(beats, downbeats if len(downbeats) else beats[:1], length, compound)
 
 
-def _pulse(
-    chords: Chords, features: Array, network: Network, hints: Hints
+def covers(beats: Array, onsets: Array) -> bool:
+    """Whether no onset lies more than a beat outside them."""
+    if len(beats) < 2:
+        return False
+    return bool(((onsets > 2 * beats[0] - beats[1]) & (onsets < 2 * beats[-1] - beats[-2])).all())
+
+
+def _find_beats(
+    chords: Chords, predict: Callable[[Hints], Mapping[str, Array]], hints: Hints, fixed: Array
 ) -> tuple[Array, Mapping[str, Array]]:
-    """The beats, and what the network says once it is told their rough length."""
+    """The beats, which include the chords at `fixed` times, and the outputs given their rough length."""
     times = chords.times
-
-    def listen(known: Hints) -> Mapping[str, Array]:
-        return network(np.hstack([features, hint_features(chords, known)]))
-
-    outputs = listen(hints)
+    on_beat = abs(_nearest(fixed, times) - times) < SAME_TIME_SECONDS if len(fixed) else times < -np.inf
+    outputs = predict(hints)
     if hints.period is None:
         base = base_periods(times, outputs["period"])
-        outputs = listen(replace(hints, period=base))
-        return find_beats(times, outputs["phase"], outputs["period"], base), outputs
+        outputs = predict(replace(hints, period=base))
+        return find_beats(times, outputs["phase"], outputs["period"], base, on_beat), outputs
 
     base = np.full(len(times), hints.period)
-    beats = find_beats(times, outputs["phase"], outputs["period"], base, _GIVEN_STRAY_COST)
-    if abs(np.log(np.median(np.diff(beats)) / hints.period)) > _GIVEN_TOLERANCE:
+    beats = find_beats(times, outputs["phase"], outputs["period"], base, on_beat, _GIVEN_STRAY_COST)
+    if abs(np.log(np.median(np.diff(beats)) / hints.period)) > TEMPO_TOLERANCE:
         _log.warning(
             "The notes have no pulse near %.0f beats a minute. Using a steady one.", 60 / hints.period
         )
         beats = _steady(chords.notes.onset, float(hints.period))
     return beats, outputs
+
+
+def _nearest(rising: Array, times: Array) -> Array:
+    """`[times]`: the nearest of `rising`, which has at least one."""
+    return rising[np.searchsorted((rising[1:] + rising[:-1]) / 2, times)]
+
+
+def _with_stated(beats: Array, known: Metre) -> Array:
+    """A stated time takes the place of the nearest beat, and a run of stated beats that of all within it."""
+    tapped, fixed = known.stated_beats, np.union1d(known.stated_beats, known.stated_downbeats)
+    replaced = np.isin(beats, _nearest(beats, fixed))
+    if len(tapped) > 2:
+        gaps = np.diff(tapped, prepend=-np.inf, append=np.inf)
+        replaced |= gaps[np.searchsorted(tapped, beats)] < _TAPPED_GAP * np.median(np.diff(tapped))
+    lines = known.stated_downbeats
+    if len(lines):  # A stated bar line may lie a hair from a stated beat.
+        tapped = tapped[abs(_nearest(lines, tapped) - tapped) > SAME_TIME_SECONDS]
+    return np.unique(np.concatenate([beats[~replaced], tapped, lines]))
 
 
 def _steady(onsets: Array, period: float) -> Array:
@@ -79,8 +120,8 @@ def _steady(onsets: Array, period: float) -> Array:
 def _covering(beats: Array, onsets: Array) -> Array:
     """Carried on at the same pace, from the first onset or before it to past the last."""
     opening, closing = np.median(np.diff(beats[:5])), np.median(np.diff(beats[-5:]))
-    before = np.arange(np.ceil((beats[0] - onsets.min() - _SAME_TIME_S) / opening), 0, -1)
-    after = np.arange(1, (onsets.max() + _SAME_TIME_S - beats[-1]) // closing + 2)
+    before = np.arange(np.ceil((beats[0] - onsets.min() - SAME_TIME_SECONDS) / opening), 0, -1)
+    after = np.arange(1, (onsets.max() + SAME_TIME_SECONDS - beats[-1]) // closing + 2)
     beats = np.concatenate([beats[0] - opening * before, beats, beats[-1] + closing * after])
     beats[0] = min(beats[0], onsets.min())
     return beats

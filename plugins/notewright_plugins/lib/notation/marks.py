@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from notewright import Performance
+from notewright_plugins.lib.metres import all_stated
 from notewright_plugins.lib.notation.quantise import Placement
 from notewright_plugins.lib.notation.timeline import Timeline, is_common
 
@@ -12,6 +13,7 @@ _SHORTEST_PRESS_SECONDS = 0.3
 _EARLY_SECONDS, _LATE_SECONDS = 0.06, 0.8
 _TEMPO_BARS = 8
 _NEW_TEMPO_RATIO = 1.25
+_SEQUENCED_CHANGE = 0.02
 
 
 def pedal_marks(performance: Performance, placement: Placement) -> list[tuple[int, int]]:
@@ -48,10 +50,19 @@ def tempo_marks(timeline: Timeline, start: int, stop: int) -> dict[int, int]:
     tempos = np.array(
         [60 / np.median(periods[a // timeline.beat : -(-b // timeline.beat)]) for a, b in pairwise(lines)]
     )
-    current = np.median(tempos[:_TEMPO_BARS])
+    # A stated tempo that is exactly the same for two bars is a sequencer's.
+    seconds = np.diff(timeline.to_seconds(lines)) * timeline.beat / np.diff(lines)
+    exact = np.append(np.isclose(tempos[:-1], tempos[1:], 1e-4), False) & np.isclose(
+        60 / seconds, tempos, 1e-4
+    )
+    exact &= all_stated(timeline.metre.beats, timeline.metre.stated_beats)
+    current = tempos[0] if exact[0] else np.median(tempos[:_TEMPO_BARS])
     marks = {start: current}
-    for bar in range(_TEMPO_BARS // 2, len(tempos) - _TEMPO_BARS + 1):
+    for bar in range(1, len(tempos)):
         ahead = tempos[bar : bar + _TEMPO_BARS]
-        if ahead.min() > current * _NEW_TEMPO_RATIO or ahead.max() < current / _NEW_TEMPO_RATIO:
+        far = ahead.min() > current * _NEW_TEMPO_RATIO or ahead.max() < current / _NEW_TEMPO_RATIO
+        if exact[bar] and abs(tempos[bar] / current - 1) > _SEQUENCED_CHANGE:
+            marks[lines[bar]] = current = tempos[bar]
+        elif far and bar >= _TEMPO_BARS // 2 and len(ahead) == _TEMPO_BARS:
             marks[lines[bar]] = current = np.median(ahead)
     return {tick: max(1, round(float(tempo))) for tick, tempo in marks.items()}

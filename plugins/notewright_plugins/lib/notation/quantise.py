@@ -10,6 +10,7 @@ from notewright import Note, Performance
 from notewright.arrays import Array
 from notewright.performance import LEFT_HAND, RIGHT_HAND
 from notewright_plugins.lib.notation.rhythm import Stroke, read_rhythm
+from notewright_plugins.lib.notation.sections import sections
 from notewright_plugins.lib.notation.timeline import SHORTEST, Timeline, is_plain
 
 _MIDDLE_C = 60
@@ -39,13 +40,12 @@ def quantise(performance: Performance) -> Performance:
     Each beat gets the simplest division that fits it, triplets too, for each hand if `hands` is known. Grace
     notes come in 64th notes before their note. No note is lost, and none overlaps the next of its pitch.
     """
-    placement = place(performance)
-    timeline, notes = placement.timeline, performance.notes
-    onsets = placement.ticks - placement.grace * SHORTEST
-    lines = np.union1d(placement.ticks, np.arange(len(timeline.seconds)) * timeline.beat)
-    releases = np.where(placement.grace, onsets + SHORTEST, _releases(performance, placement, lines))
-    onset = np.maximum(timeline.to_seconds(onsets), min(0.0, notes.onset.min(initial=0)))
-    release = onset + timeline.to_seconds(releases) - timeline.to_seconds(onsets)
+    notes = performance.notes
+    onset, length = np.zeros((2, len(notes)))
+    for section in sections(performance):
+        onset[section.indices], length[section.indices] = _on_grid(section.performance)
+    onset = np.maximum(onset, min(0.0, notes.onset.min(initial=0)))
+    release = onset + length
 
     # Two strokes of one key that meet on one tick cannot both sound, so they stay as they were played.
     moved = replace(notes, onset=onset, release=release)
@@ -56,6 +56,15 @@ def quantise(performance: Performance) -> Performance:
     )
     moved = replace(moved, release=np.minimum(moved.release, moved.next_strike()))
     return replace(performance, notes=moved).select(np.lexsort((moved.pitch, moved.onset)))
+
+
+def _on_grid(performance: Performance) -> tuple[Array, Array]:
+    """`[notes]` onsets and lengths, in seconds."""
+    placement = place(performance)
+    timeline, onsets = placement.timeline, placement.ticks - placement.grace * SHORTEST
+    lines = np.union1d(placement.ticks, np.arange(len(timeline.seconds)) * timeline.beat)
+    releases = np.where(placement.grace, onsets + SHORTEST, _releases(performance, placement, lines))
+    return timeline.to_seconds(onsets), timeline.to_seconds(releases) - timeline.to_seconds(onsets)
 
 
 def place(performance: Performance) -> Placement:

@@ -1,15 +1,18 @@
 """A performance as bars of written notes on two staves, with every choice made and no library's types."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from notewright import Key, Metre, Performance
-from notewright.performance import LEFT_HAND, RIGHT_HAND
+from notewright import Key, Performance, TimeSignature
+from notewright.performance import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN
 from notewright_plugins.lib.notation.clefs import Register, find_registers
 from notewright_plugins.lib.notation.marks import pedal_marks, tempo_marks
 from notewright_plugins.lib.notation.quantise import place
+from notewright_plugins.lib.notation.sections import Section, sections
 from notewright_plugins.lib.notation.spelling import Spelling, signature_alter, spell
 from notewright_plugins.lib.notation.timeline import Timeline, is_plain
 from notewright_plugins.lib.notation.values import Pulse, Value, beam_types
@@ -22,6 +25,7 @@ class Head:
 
     spelling: Spelling
     velocity: int
+    ornament: str = ""
     accidental: bool = False
 
 
@@ -47,6 +51,7 @@ class Bar:
     line: int
     pulse: Pulse
     skipped: int = 0
+    key: Key = field(default_factory=Key)
 
     @property
     def start(self) -> int:
@@ -66,55 +71,85 @@ class Staff:
 
 
 @dataclass(frozen=True)
-class Score:
-    title: str
-    key: Key
-    metre: Metre
+class Passage:
+    """Bars with one kind of beat, on a count of ticks of their own. `signature` shows that beat."""
+
+    signature: TimeSignature
     bars: list[Bar]
     staves: list[Staff]
     pedal: list[tuple[int, int]]
     tempos: dict[int, int]
 
 
+@dataclass(frozen=True)
+class Score:
+    title: str
+    composer: str
+    passages: list[Passage]
+
+
 def build_score(performance: Performance) -> Score:
     """Without `metre`, `key` or `hands`, it is 4/4 at 120, in C, and split at middle C."""
-    placement = place(performance)
-    timeline, key = placement.timeline, performance.key or Key()
-    spellings = spell(performance.notes.pitch, placement.ticks, key)
-    velocities = performance.notes.velocity.tolist()
+    source = performance.source
+    return Score(source.title, source.composer, [_passage(section) for section in sections(performance)])
+
+
+def _passage(section: Section) -> Passage:
+    performance = section.performance
+    placement, notes = place(performance), performance.notes
+    timeline = placement.timeline
+    changes = {timeline.nearest_barline(seconds): key for seconds, key in performance.key_changes}
+    keys = {0: performance.key or Key()} | changes
+    spellings = spell(notes, placement.ticks, keys)
+    ornaments = [ORNAMENTS[index] if index != UNKNOWN else "" for index in notes.stated("ornament").tolist()]
+    heads = list(map(Head, spellings, notes.velocity.tolist(), ornaments))
     hands = {hand: find_voices(performance, placement, hand) for hand in (RIGHT_HAND, LEFT_HAND)}
-    bars = _bars(timeline, [chord for voices in hands.values() for voice in voices for chord in voice])
+    chords = [chord for voices in hands.values() for voice in voices for chord in voice]
+    lines, signatures = list(keys), list(keys.values())
+    bars = [
+        replace(bar, key=signatures[bisect_right(lines, bar.start) - 1])
+        for bar in _bars(timeline, chords, section)
+    ]
+    start, stop = bars[0].start, bars[-1].stop
 
     staves = []
-    for hand, voices in hands.items():
-        by_bar = [_by_bar(voice, bars) for voice in voices]
-        written = [
-            _staff_bar(bar, chords, spellings, velocities) for bar, *chords in zip(bars, *by_bar, strict=True)
+    for hand, uncut in hands.items():
+        voices = [
+            [replace(chord, stop=stop) if chord.stop > stop else chord for chord in one] for one in uncut
         ]
-        _show_accidentals(written, key)
+        by_bar = [_by_bar(voice, bars) for voice in voices]
+        written = [_staff_bar(bar, in_bar, heads) for bar, *in_bar in zip(bars, *by_bar, strict=True)]
+        _show_accidentals(written, [bar.key for bar in bars])
         staves.append(Staff(written, find_registers(voices, spellings, timeline, hand)))
-    start, stop = bars[0].start, bars[-1].stop
     pedal = [(down, min(up, stop)) for down, up in pedal_marks(performance, placement) if down < stop]
-    title = performance.source.title
-    return Score(title, key, timeline.metre, bars, staves, pedal, tempo_marks(timeline, start, stop))
+    return Passage(timeline.metre.signature, bars, staves, pedal, tempo_marks(timeline, start, stop))
 
 
-def _bars(timeline: Timeline, chords: Sequence[Chord]) -> list[Bar]:
-    """From the first note to the last."""
+def _bars(timeline: Timeline, chords: Sequence[Chord], section: Section) -> list[Bar]:
+    """From the first note to the last, or to the ends that the section shares with others."""
     beat = timeline.beat
-    first = min((chord.start for chord in chords), default=0)
-    last = max((chord.stop for chord in chords), default=1)
+    starts, stops = [chord.start for chord in chords], [chord.stop for chord in chords]
+    if math.isfinite(section.stop):
+        stops = [timeline.nearest_barline(section.stop), *(start + 1 for start in starts)]
+    if math.isfinite(section.start):
+        starts = [timeline.nearest_barline(section.start), *starts]
+    first = min(starts, default=0)
+    last = max([*stops, first + 1])
     bars = [
         Bar(line, Pulse(beat, (stop - line) // beat))
         for line, stop in pairwise(timeline.barlines)
         if stop > first and line < last
     ]
+    alone = len(bars) == 1 and math.isinf(section.stop)
+    if alone or math.isfinite(section.start):
+        return bars
     line, pulse = bars[0].line, bars[0].pulse
     edges = [edge for chord in chords for edge in (chord.start, chord.stop) if edge // beat == first // beat]
     begin = (first if all(map(is_plain, edges)) else first // beat * beat) - line
     # A short first bar is a pickup too. One that lacks less than a beat begins with a rest.
-    missing = max(0, timeline.metre.beats_per_bar - pulse.beats) if len(bars) > 1 else 0
-    if (skipped := begin + missing * beat) >= beat and len(bars) > 1:
+    [signature] = timeline.metre.signatures_at(timeline.to_seconds([line]))
+    missing = max(0, signature.beats_per_bar - pulse.beats)
+    if (skipped := begin + missing * beat) >= beat:
         bars[0] = Bar(line - missing * beat, Pulse(beat, pulse.beats + missing), skipped)
     return bars
 
@@ -130,10 +165,10 @@ def _by_bar(chords: Sequence[Chord], bars: Sequence[Bar]) -> list[list[Chord]]:
 
 
 def _staff_bar(
-    bar: Bar, voices: Sequence[Sequence[Chord]], spellings: Sequence[Spelling], velocities: Sequence[int]
+    bar: Bar, voices: Sequence[Sequence[Chord]], all_heads: Sequence[Head]
 ) -> dict[int, list[Symbol]]:
     def heads(notes: Sequence[int]) -> list[Head]:
-        return [Head(spellings[index], velocities[index]) for index in notes]
+        return [copy(all_heads[index]) for index in notes]
 
     written = {}
     for number, chords in enumerate(voices):
@@ -180,10 +215,12 @@ def _hide_rests(upper: Sequence[Symbol], lower: Sequence[Symbol], beat: int) -> 
                 symbol.hidden = voice is sparser or start in struck
 
 
-def _show_accidentals(bars: Sequence[dict[int, list[Symbol]]], key: Key) -> None:
+def _show_accidentals(bars: Sequence[dict[int, list[Symbol]]], keys: Sequence[Key]) -> None:
     """An accidental holds for its line or space until the bar line, and the next bar has a reminder."""
     previous: dict[int, int] = {}
-    for voices in bars:
+    for voices, key, key_before in zip(bars, keys, [keys[0], *keys], strict=False):
+        if key.fifths != key_before.fifths:  # The new signature is reminder enough.
+            previous = {}
         current: dict[int, int | None] = {}
         latest: dict[int, int] = {}
         symbols = sorted(

@@ -3,11 +3,12 @@
 A spelling is a place on the line of fifths: F is -1, C is 0, G is 1, F sharp is 6 and B flat is -2.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from notewright import Key
+from notewright import Key, Notes
 from notewright.arrays import Array, best_path
 
 _LETTERS = "FCGDAEB"
@@ -69,12 +70,21 @@ def signature_alter(letter: str, fifths: int) -> int:
     return (fifths - _LETTERS.index(letter) + 6) // 7
 
 
-def spell(pitches: Array, ticks: Array, key: Key) -> list[Spelling]:
-    """Follows the music from key to key, and spells each note as its key and the note it leads to suggest."""
+def spell(notes: Notes, ticks: Array, keys: Mapping[int, Key]) -> list[Spelling]:
+    """Spells each note as stated, or else as the local key and the note that it leads to suggest.
+
+    `keys` are the signatures, by the tick from which each holds.
+    """
+    pitches, stated = notes.pitch, notes.stated("spelling")
     order = np.lexsort((pitches, ticks))
     places = np.empty(len(order), int)
-    if len(order):
-        places[order] = _places(pitches[order], ticks[order], key)
+    for part, key in zip(
+        np.split(order, np.searchsorted(ticks[order], [*keys][1:])), keys.values(), strict=True
+    ):
+        if len(part):
+            places[part] = _places(pitches[part], ticks[part], key)
+    fits = (stated >= _FLATTEST) & (stated <= _SHARPEST) & ((7 * stated - pitches) % 12 == 0)
+    places[fits] = stated[fits]
     alters = (places + 1) // 7
     # MusicXML has nothing below C0, which is already far below the piano.
     octaves = np.maximum((pitches - alters) // 12 - 1, 0)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -32,7 +33,6 @@ class Timeline:
         """The performance's metre (120 in 4/4 without one), carried on at both ends to whole bars."""
         metre = performance.metre or Metre(np.zeros(1), np.zeros(1))
         beats = _usable(metre.beats)
-        per_bar = metre.beats_per_bar
         first = performance.notes.onset.min(initial=beats[0])
         last = max(performance.duration, performance.notes.onset.max(initial=beats[-1]))
         periods = np.diff(beats) if len(beats) > 1 else np.array([_DEFAULT_BEAT_SECONDS])
@@ -42,10 +42,11 @@ class Timeline:
         starts = np.unique(downbeats).tolist() or [0]
         earliest = -math.ceil((beats[0] - first) / opening)
         latest = len(beats) + math.ceil((last - beats[-1]) / closing)
-        begin = starts[0] - per_bar * math.ceil((starts[0] - earliest) / per_bar)
-        end = starts[-1] + per_bar * math.ceil((latest + 1 - starts[-1]) / per_bar)
+        lengths = [one.beats_per_bar for one in metre.signatures_at(beats[[0, *starts]])]
+        begin = starts[0] - lengths[0] * math.ceil((starts[0] - earliest) / lengths[0])
+        end = starts[-1] + lengths[-1] * math.ceil((latest + 1 - starts[-1]) / lengths[-1])
         lines = [begin]
-        for start, stop in pairwise([begin, *starts, end]):
+        for (start, stop), per_bar in zip(pairwise([begin, *starts, end]), lengths, strict=True):
             if stop - start >= 2 * per_bar:
                 lines.extend(range(start + per_bar, stop - per_bar + 1, per_bar))
             if stop > start:
@@ -64,6 +65,13 @@ class Timeline:
     def to_ticks(self, seconds: Any) -> Array:
         """Unrounded."""
         return np.asarray(np.interp(seconds, self.seconds, np.arange(len(self.seconds)) * self.beat))
+
+    def nearest_barline(self, seconds: float) -> int:
+        return self.barlines[int(abs(self._barline_seconds - seconds).argmin())]
+
+    @cached_property
+    def _barline_seconds(self) -> Array:
+        return self.to_seconds(self.barlines)
 
     def to_seconds(self, ticks: Any) -> Array:
         return np.asarray(np.interp(ticks, np.arange(len(self.seconds)) * self.beat, self.seconds))

@@ -15,6 +15,8 @@ from notewright_plugins.lib.notation.timeline import QUARTER, is_plain
 UPPER, LOWER = 0, 1
 
 _REST_COST = 0.7
+_SILENT_BEAT_COST = 0.3
+_EXACT_BEATS = 0.005
 _SECOND_VOICE_COST = 0.9
 _LEGATO_OVERLAP_SECONDS = 0.14
 _LONGEST_HOLD_CHORDS = 48
@@ -58,6 +60,7 @@ class _Hand:
         )
         self.ends_with_pedal = (lifts[0] < lifts[1]).tolist()
         played = timeline.to_ticks(performance.notes.onset)
+        self.played = played.tolist()
         self.held = np.maximum(timeline.to_ticks(performance.notes.release) - played, 1).tolist()
         self.sounding = np.maximum(timeline.to_ticks(sound_ends) - played, 1).tolist()
 
@@ -103,7 +106,9 @@ class _Hand:
                 and (len(free) == 2 or hold.notes == chord.notes)
             ]
             if not holds:
-                voices[moving].append(chord)
+                uneven = self._uneven(chord) if len(free) == 2 else None
+                for voice, part in (uneven or {moving: chord}).items():
+                    voices[voice].append(part)
                 continue
             voice, hold = max(holds, key=lambda way: way[1].stop)
             moving = 1 - voice
@@ -129,11 +134,19 @@ class _Hand:
         """Where a chord ends: at the `following` one or before. The pedal may lengthen it, but need not."""
         held, sounding = max(self.held[i] for i in notes), max(self.sounding[i] for i in notes)
 
+        # A key that goes down and up exactly on the grid was sequenced, and its length is meant.
+        exact = _EXACT_BEATS * self.timeline.beat
+        if abs(self.played[notes[0]] - start) < exact < held:
+            near = start + math.floor(held - exact), min(following, start + math.ceil(held + exact))
+            if stop := next(self._resting_points(*near), None):
+                return stop
+
         def cost(stop: int) -> float:
             length = stop - start
             misfit = 1.5 * max(0.0, math.log(length / (1.3 * sounding))) + 2.5 * max(
                 0.0, math.log(held / length)
             )
+            misfit += _SILENT_BEAT_COST * max(0.0, (length - sounding) / self.timeline.beat - 1.5)
             misfit += 0.2 * max(0.0, math.log(length / held))
             rest = 0.0 if stop == following else _REST_COST + 0.5 * bool(stop % self.timeline.beat)
             return misfit + rest + self._tie_cost(start, stop)
@@ -204,6 +217,20 @@ class _Hand:
 
         notes = (outside_in[0], *takewhile(stays, outside_in[1:]))
         return replace(chord, stop=stop, notes=notes[::-sign])
+
+    def _uneven(self, chord: Chord) -> dict[int, Chord] | None:
+        """A part for each voice, if the top or bottom notes are held a beat or more after the others stop."""
+        beat = self.timeline.beat
+        for voice, outside_in in ((LOWER, chord.notes), (UPPER, chord.notes[::-1])):
+            held = min(self.held[outside_in[0]], chord.stop - chord.start)
+            short = tuple(index for index in chord.notes if self.sounding[index] <= held - beat)
+            long = outside_in[: -len(short)]
+            if short and not set(long) & set(short):
+                stop = self._stop(chord.start, chord.stop, short)
+                if stop < chord.stop:
+                    kept = Chord(chord.start, chord.stop, tuple(sorted(long, key=chord.notes.index)))
+                    return {voice: kept, 1 - voice: replace(chord, stop=stop, notes=short)}
+        return None
 
     def _overlap(self, index: int, later: Chord) -> float:
         """For how many seconds a key stays down after a later chord is struck."""

@@ -72,7 +72,7 @@ def describe(performance: Performance, seconds: float) -> str:
     facts = [f"{count:,} note{'' if count == 1 else 's'}", clock(seconds)]
     if metre is not None and len(metre.beats) > 1:
         tempo = 60 / np.median(np.diff(metre.beats))
-        facts += [f"{metre.numerator}/{metre.denominator}", f"{tempo:.0f} beats a minute"]
+        facts += [str(metre.signature), f"{tempo:.0f} beats a minute"]
     if performance.source.start:
         facts.append(f"from {clock(performance.source.start)} in the recording")
     return " · ".join(facts)

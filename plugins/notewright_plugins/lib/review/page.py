@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from notewright.arrays import Array
 from notewright.instruments import KEYS, LOWEST_KEY
-from notewright.performance import LEFT_HAND, Performance
+from notewright.performance import Performance
 from notewright.reports.pages import data_url, render
+from notewright_plugins.lib.project.encode import encode_project
 from notewright_plugins.lib.review import look
 from notewright_plugins.lib.review.recording import MARGIN_SECONDS, SEGMENT_SECONDS, Recording, read_recording
 
@@ -20,7 +20,7 @@ _MOST_GAIN = 1000
 
 
 def review_page(performance: Performance, doubtful_below: float, *, sound: bool) -> str:
-    notes, metre = performance.notes, performance.metre
+    notes = performance.notes
     # The whole keyboard, because a missed note may lie outside the range of those found.
     low, high = int(notes.pitch.min(initial=LOWEST_KEY)), int(notes.pitch.max(initial=LOWEST_KEY + KEYS - 1))
     recording = read_recording(performance.source, (low, high), sound=sound)
@@ -31,20 +31,8 @@ def review_page(performance: Performance, doubtful_below: float, *, sound: bool)
         "low": low,
         "high": high,
         "colours": look.COLOURS,
-        "notes": {
-            "onset": _rounded(notes.onset),
-            "release": _rounded(notes.release),
-            "end": _rounded(np.maximum(performance.sound_ends(), notes.release)),
-            "pitch": notes.pitch.tolist(),
-            "cents": np.rint(performance.source.cents_at(notes.onset)).astype(int).tolist(),
-            "velocity": notes.velocity.tolist(),
-            "confidence": _rounded(notes.confidence),
-            "left": (look.hands(performance) == LEFT_HAND).tolist(),
-            "doubtful": doubtful.tolist(),
-        },
-        "pedal": {"downs": _rounded(performance.pedal[:, 0]), "ups": _rounded(performance.pedal[:, 1])},
-        "beats": _rounded(metre.beats) if metre else [],
-        "downbeats": _rounded(metre.downbeats) if metre else [],
+        "doubtfulIds": np.asarray(notes.id)[doubtful].tolist(),
+        **encode_project(performance, decimals=3),
         "tiles": _tiles(recording) if recording else [],
         "segments": _segments(recording) if recording else [],
     }
@@ -57,10 +45,6 @@ def review_page(performance: Performance, doubtful_below: float, *, sound: bool)
         doubtful=int(doubtful.sum()),
         piece=piece,
     )
-
-
-def _rounded(values: Array) -> Any:
-    return np.round(values.astype(float), 3).tolist()
 
 
 def _tiles(recording: Recording) -> list[dict[str, Any]]:

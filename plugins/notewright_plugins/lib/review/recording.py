@@ -1,5 +1,6 @@
 """The recording behind a performance, read in one pass: its spectrogram, and its sound as short MP3s."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -21,6 +22,7 @@ MARGIN_SECONDS = 0.2
 _DFT_RATE = 12_800
 _LEVELS_PER_UNIT = 40
 _DARKEST_SHARE, _BRIGHTEST_SHARE = 0.55, 0.998
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ class Recording:
 def read_recording(source: Source, pitches: tuple[int, int], *, sound: bool) -> Recording | None:
     """None where there is no file. The spectrogram spans `pitches`; `sound` asks for the MP3s."""
     if source.audio is None:
+        return None
+    if not source.audio.exists():
+        _log.warning("%s: is not there, so the notes are shown without it. Put it there.", source.audio)
         return None
     dft = Dft(
         rate=_DFT_RATE,

@@ -6,8 +6,8 @@ const LEAD_IN_SECONDS = 1;
 const DRAG_PIXELS = 4;
 
 const element = (id) => document.getElementById(id);
-const piece = JSON.parse(element("piece").textContent);
-const notes = new Notes(piece.notes);
+const piece = { beats: [], downbeats: [], ...JSON.parse(element("piece").textContent) };
+const notes = new Notes(piece);
 const roll = new Roll(element("roll"), piece, notes, () => refresh(true));
 const player = new Player(piece, notes, () => refresh());
 const inView = (time) => time >= roll.start && time <= roll.end;

@@ -22,14 +22,21 @@ function bisect(values, value) {
 }
 
 class Notes {
-  /** `columns` has an array for each field, in order of onset. A note sounds until its `end`. */
-  constructor(columns) {
-    const fields = Object.entries(columns);
-    this.onsets = columns.onset;
-    this.all = this.onsets.map((_, i) => Object.fromEntries(fields.map(([name, values]) => [name, values[i]])));
+  /** From a project's JSON, whose notes are in order of onset. A note sounds until its `end`. */
+  constructor({ notes, doubtfulIds, tuning = [], tuning_cents: usualCents = 0 }) {
+    const doubtful = new Set(doubtfulIds);
+    const retunings = tuning.slice(1).map((step) => step.time);
+    this.all = notes.map((note) => ({
+      ...note,
+      end: Math.max(note.sound_end, note.release),
+      left: note.hand === "left",
+      doubtful: doubtful.has(note.id),
+      cents: tuning[bisect(retunings, note.onset)]?.cents ?? usualCents,
+    }));
+    this.onsets = notes.map((note) => note.onset);
     this.doubtful = this.all.filter((note) => note.doubtful);
     let latest = -Infinity;
-    this.latestEnds = columns.end.map((end) => (latest = Math.max(latest, end)));
+    this.latestEnds = this.all.map((note) => (latest = Math.max(latest, note.end)));
   }
 
   struck(from, to) {

@@ -151,9 +151,9 @@ class Roll {
   }
 
   drawPedal() {
-    const { downs, ups } = this.piece.pedal;
-    for (let i = bisect(ups, this.start); downs[i] < this.end; i++) {
-      const box = [this.x(downs[i]), RULER_HEIGHT + this.height + 6, this.x(ups[i]) - this.x(downs[i]), 8];
+    for (const { down, up } of this.piece.pedal) {
+      if (up < this.start || down >= this.end) continue;
+      const box = [this.x(down), RULER_HEIGHT + this.height + 6, this.x(up) - this.x(down), 8];
       this.fill(this.colours.pedal, 0.9, ...box);
     }
   }

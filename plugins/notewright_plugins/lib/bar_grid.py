@@ -1,5 +1,6 @@
 """The tempo map and time signatures that put a MIDI file's beats and bar lines where they were played."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from math import ceil
 
@@ -7,55 +8,60 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.io.midi import TempoMap, finest_resolution
-from notewright.performance import Metre
+from notewright.performance import Metre, TimeSignature
+from notewright_plugins.lib.metres import all_stated, beat_quarters
 
 _SIXTEENTH = Fraction(1, 4)
 # Sequencers take from 20 to 999 BPM.
 _LONGEST_QUARTER_S, _SHORTEST_QUARTER_S = 2.99, 0.064
+_LONGEST_MIDI_QUARTER_S = 16.0
 _MOST_STRETCH = 2.0
 _LONGEST_BAR = 16
 
 
 def bar_grid(
     metre: Metre, first_onset: float, end: float
-) -> tuple[TempoMap | None, list[tuple[int, int, int]]]:
-    """A tempo for each beat, and `(tick, numerator, denominator)` wherever the length of the bar changes.
+) -> tuple[TempoMap | None, list[tuple[int, TimeSignature, float]]]:
+    """A tempo for each beat, and `(tick, signature, quarter notes in a beat)` wherever the bar changes.
 
     The file starts at time zero, so its first bars hold any silence and pickup. With under two beats there
     is no tempo to state. `end` is in seconds.
     """
-    beat = Fraction(metre.quarters_per_beat)
-    beats = _without_long_gaps(np.unique(metre.beats), _LONGEST_QUARTER_S * float(beat))
+    beats = np.unique(metre.beats)
+    # Stated bars keep their lengths at any tempo that MIDI can hold.
+    longest = _LONGEST_MIDI_QUARTER_S if all_stated(beats, metre.stated_beats) else _LONGEST_QUARTER_S
+    beats = _without_long_gaps(beats, longest * beat_quarters(metre, beats[:-1]))
     if len(beats) < 2 or beats[-1] <= 0:
-        return None, [(0, metre.numerator, metre.denominator)]
-    bar = beat * metre.beats_per_bar
-    first = int(np.searchsorted(beats, 0))
-    downbeats = np.unique(np.rint(np.interp(metre.downbeats, beats, np.arange(len(beats)))).astype(int))
-    lines = [beat * (index - first) for index in downbeats[downbeats >= first].tolist()] or [Fraction(0)]
-
+        return None, [(0, metre.signature, metre.quarters_per_beat)]
+    first, quarters = int(np.searchsorted(beats, 0)), beat_quarters(metre, beats[:-1])
     # Places are in quarter notes from the first beat that the file can hold.
-    places, times = (np.arange(len(beats)) - first) * float(beat), beats
-    pace = float(np.diff(beats)[max(first - 1, 0)] / beat)
+    places, times = np.append(0, quarters.cumsum()) - quarters[:first].sum(), beats
+    downbeats = np.unique(np.rint(np.interp(metre.downbeats, beats, np.arange(len(beats)))).astype(int))
+    downbeats = downbeats[downbeats >= first] if (downbeats >= first).any() else np.array([first])
+    lines, in_force = list(map(Fraction, places[downbeats].tolist())), metre.signatures_at(beats[downbeats])
+    beat = Fraction(in_force[0].quarters_per_beat)
+    pace = float((np.diff(beats) / quarters)[max(first - 1, 0)])
     early = Fraction(round(np.interp(first_onset, times, places) * 24), 24)
     places, times, opening = places[first:], times[first:], Fraction(0)
     if early < 0 and first_onset < times[0]:
         opening = early
         places, times = np.append(float(early), places), np.append(max(first_onset, 0), times)
-    start = lines[0] - _lead_in(lines[0] - opening, times[0], pace, beat, bar)
+    start = lines[0] - _lead_in(lines[0] - opening, times[0], pace, beat, beat * in_force[0].beats_per_bar)
     silent = times[0] >= _SHORTEST_QUARTER_S * _SIXTEENTH
     places = np.append(0, places[1 - silent :] - float(start))
     times = np.append(0, times[1 - silent :])
     tempo_map = _tempo_map(places, times, pace, end)
 
-    signatures: list[tuple[int, int, int]] = []
-    for place, length in _bars([start, *lines], bar, beat):
-        signature = _signature(length, metre.denominator)
-        if not signatures or signatures[-1][1:] != signature:
-            signatures.append((round((place - start) * tempo_map.ticks_per_quarter), *signature))
+    signatures: list[tuple[int, TimeSignature, float]] = []
+    for place, length, usual in _bars([start, *lines], [in_force[0], *in_force]):
+        signature = _signature(length, usual.denominator)
+        if not signatures or signatures[-1][1] != signature:
+            tick = round((place - start) * tempo_map.ticks_per_quarter)
+            signatures.append((tick, signature, usual.quarters_per_beat))
     return tempo_map, signatures
 
 
-def _without_long_gaps(beats: Array, longest: float) -> Array:
+def _without_long_gaps(beats: Array, longest: Array) -> Array:
     if len(beats) < 2:
         return beats
     counts = np.append(0, np.ceil(np.diff(beats) / longest).cumsum())
@@ -91,18 +97,22 @@ def _tempo_map(places: Array, times: Array, pace: float, end: float) -> TempoMap
     return TempoMap(resolution, np.rint(places[:-1] * resolution).astype(int)[changed], tempos[changed])
 
 
-def _bars(lines: list[Fraction], bar: Fraction, beat: Fraction) -> list[tuple[Fraction, Fraction]]:
-    """`(place, length)` of runs of equal bars. The lead-in, and any very long bar, is cut into usual ones."""
-    runs = []
-    for index, (place, end) in enumerate(zip(lines, [*lines[1:], lines[-1] + bar], strict=True)):
-        whole, odd = divmod(end - place, bar)
-        if index and end - place <= max(bar, _LONGEST_BAR * beat):
-            whole, odd = 0, end - place
-        runs += [(place, odd)] * (odd > 0) + [(place + odd, bar)] * (whole > 0)
-    return runs
+def _bars(
+    lines: list[Fraction], in_force: list[TimeSignature]
+) -> Iterator[tuple[Fraction, Fraction, TimeSignature]]:
+    """`(place, length, signature)` of runs of equal bars. The lead-in, and any very long bar, is cut up."""
+    for index, (place, signature) in enumerate(zip(lines, in_force, strict=True)):
+        beat = Fraction(signature.quarters_per_beat)
+        bar = beat * signature.beats_per_bar
+        length = lines[index + 1] - place if index + 1 < len(lines) else bar
+        whole, odd = (0, length) if index and length <= max(bar, _LONGEST_BAR * beat) else divmod(length, bar)
+        if odd:
+            yield place, odd, signature
+        if whole:
+            yield place + odd, bar, signature
 
 
-def _signature(quarters: Fraction, denominator: int) -> tuple[int, int]:
+def _signature(quarters: Fraction, denominator: int) -> TimeSignature:
     """A bar of that length, in the metre's own note value if it can be."""
     numerator = quarters * denominator / 4
-    return numerator.numerator, denominator * numerator.denominator
+    return TimeSignature(numerator.numerator, denominator * numerator.denominator)

@@ -1,0 +1,1 @@
+"""Files that hold notes, as performances."""
