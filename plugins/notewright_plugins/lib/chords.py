@@ -8,8 +8,16 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.performance import Notes
 
-_TOGETHER_S = 0.035
-_WIDEST_S = 0.11
+TOGETHER_SECONDS = 0.035
+_WIDEST_SECONDS = 0.11
+
+
+def chord_begins(onsets: Array) -> Array:
+    """`[notes]`: which of the rising `onsets` begin a chord."""
+    apart = np.diff(onsets, prepend=-np.inf) > TOGETHER_SECONDS
+    # Without a widest span, a glissando would be one chord.
+    stretch = (onsets - onsets[apart][apart.cumsum() - 1]) // _WIDEST_SECONDS
+    return apart | (np.diff(stretch, prepend=0) > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +38,7 @@ class Chords:
     def of(cls, notes: Notes) -> Self:
         """From at least one note, in any order."""
         by_time = np.argsort(notes.onset, kind="stable")
-        onset = notes.onset[by_time]
-        apart = np.diff(onset, prepend=-np.inf) > _TOGETHER_S
-        # Without a widest span, a glissando would be one chord.
-        stretch = (onset - onset[apart][apart.cumsum() - 1]) // _WIDEST_S
-        begins = apart | (np.diff(stretch, prepend=0) > 0)
+        begins = chord_begins(notes.onset[by_time])
         index, first = begins.cumsum() - 1, np.flatnonzero(begins)
         order = by_time[np.lexsort((notes.pitch[by_time], index))]
         return cls(notes[order], order, index, first, np.diff(first, append=len(notes)))

@@ -9,12 +9,12 @@ import numpy as np
 from notewright import Note, Performance
 from notewright.arrays import Array
 from notewright.performance import LEFT_HAND, RIGHT_HAND
+from notewright_plugins.lib.chords import TOGETHER_SECONDS, chord_begins
 from notewright_plugins.lib.notation.rhythm import Stroke, read_rhythm
 from notewright_plugins.lib.notation.sections import sections
 from notewright_plugins.lib.notation.timeline import SHORTEST, Timeline, is_plain
 
 _MIDDLE_C = 60
-_TOGETHER_SECONDS = 0.03
 _HELD_SECONDS = 0.07
 _GRACE_COST = 2.5
 _REREADINGS = 2
@@ -103,18 +103,12 @@ def place(performance: Performance) -> Placement:
 
 
 def _chords(notes: Sequence[Note], indices: Sequence[int]) -> list[list[int]]:
-    """Groups the notes that no listener would hear apart."""
+    """Groups the notes that no listener would hear apart. A key that is struck again begins a new chord."""
     chords: list[list[int]] = []
-    for index in indices:
-        note = notes[index]
-        if (
-            chords
-            and note.onset - notes[chords[-1][0]].onset < _TOGETHER_SECONDS
-            and all(notes[other].pitch != note.pitch for other in chords[-1])
-        ):
-            chords[-1].append(index)
-        else:
-            chords.append([index])
+    for index, begins in zip(indices, chord_begins(np.array([notes[i].onset for i in indices])), strict=True):
+        if begins or any(notes[other].pitch == notes[index].pitch for other in chords[-1]):
+            chords.append([])
+        chords[-1].append(index)
     return chords
 
 
@@ -133,7 +127,7 @@ def _strokes(notes: Sequence[Note], chords: Sequence[list[int]], hands: Array) -
 def _leads_to(first: Note, second: Note) -> bool:
     """Whether two notes are a melody, and not a chord that was spread."""
     step = abs(first.pitch - second.pitch)
-    if step == 0 or second.onset - first.onset < _TOGETHER_SECONDS:
+    if step == 0 or second.onset - first.onset < TOGETHER_SECONDS:
         return step == 0
     shared = min(first.release, second.release) - second.onset
     return shared < (2 * _HELD_SECONDS if step <= 2 else min(_HELD_SECONDS, second.onset - first.onset) / 2)

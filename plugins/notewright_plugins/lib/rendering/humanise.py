@@ -4,9 +4,8 @@ import numpy as np
 
 from notewright import Notes, Performance
 from notewright.arrays import Array, Rng
+from notewright_plugins.lib.chords import chord_begins
 from notewright_plugins.lib.rendering.compose import playable
-
-_CHORD_SECONDS = 0.03
 
 
 def humanise(performance: Performance, rng: Rng) -> Performance:
@@ -38,7 +37,7 @@ def humanise(performance: Performance, rng: Rng) -> Performance:
 
 def _voicing(notes: Notes) -> Array:
     """`[notes]`: 1 for the top of a chord, -1 for an inner note, and 0 for its bass or a lone note."""
-    firsts = np.flatnonzero(np.diff(notes.onset, prepend=-1) > _CHORD_SECONDS)
+    firsts = np.flatnonzero(chord_begins(notes.onset))
     sizes = np.diff(firsts, append=len(notes))
     top, bass = (
         np.repeat(extreme.reduceat(notes.pitch, firsts), sizes) for extreme in (np.maximum, np.minimum)
