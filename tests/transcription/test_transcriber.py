@@ -1,6 +1,8 @@
 import multiprocessing
 import subprocess
 import sys
+import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import soxr
 
 import notewright
 from notewright import Notes, Performance, Transcriber, UsageError
+from notewright.inference.sources import read_ahead
 from notewright.metrics import score
 from notewright_plugins.lib.rendering.noises import make_noise
 
@@ -188,3 +191,16 @@ def test_a_program_may_import_keras_itself(monkeypatch):
     monkeypatch.delenv("KERAS_BACKEND", raising=False)
     code = "import notewright, keras; print(keras.backend.backend())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "jax\n"
+
+
+def test_an_interruption_waits_for_the_thread_that_reads_ahead():
+    def slow():
+        while True:
+            time.sleep(0.05)
+            yield np.zeros(1)
+
+    blocks = slow()
+    with pytest.raises(KeyboardInterrupt), closing(blocks), read_ahead(blocks, True) as ahead:
+        next(ahead)
+        time.sleep(0.01)
+        raise KeyboardInterrupt

@@ -81,10 +81,13 @@ def test_each_piece_of_an_album_scores_as_it_does_alone(piano, render, tunings):
         start = end
 
 
-@pytest.mark.parametrize("drift", [-80, 70])
+@pytest.mark.parametrize(
+    "drift", [np.linspace(0, -80), np.linspace(0, 70), -70 * np.sin(np.linspace(0, np.pi))]
+)
 def test_a_tape_that_drifts_gives_the_notes_of_a_steady_one(piano, piece, sound, heard, drift):
     fine = soxr.resample(sound, RATE, 8 * RATE)
-    places = np.cumsum(2 ** (np.linspace(0, drift, len(sound)) / 1200))
+    cents = np.interp(np.linspace(0, len(drift) - 1, len(sound)), np.arange(len(drift)), drift)
+    places = np.cumsum(2 ** (cents / 1200))
     found = piano.transcribe(np.interp(8 * places, np.arange(len(fine)), fine, right=0), rate=RATE)
     true = piece.warped(lambda times: np.interp(times * RATE, places, np.arange(len(places)) / RATE))
     assert score(true, found)["onset"] > score(piece, heard)["onset"] - 1.5

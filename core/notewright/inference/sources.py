@@ -1,7 +1,8 @@
 """Files and arrays alike as streams of blocks."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from os import PathLike
 
 import numpy as np
@@ -69,3 +70,20 @@ def check_rate(rate: float | None) -> int:
             f"Give the samples' rate in hertz, from {LOWEST_RATE} to {HIGHEST_RATE}, as in rate=44100."
         )
     return round(rate)
+
+
+@contextmanager
+def read_ahead(blocks: Iterator[Array], wanted: bool) -> Iterator[Iterator[Array]]:
+    """The same blocks, each decoded on another thread while the one before is in use, if that is `wanted`.
+
+    The thread has ended on leaving, so that the decoder can be closed.
+    """
+    with ThreadPoolExecutor(1) as reader:
+
+        def ahead() -> Iterator[Array]:
+            coming = reader.submit(next, blocks, None)
+            while (block := coming.result()) is not None:
+                coming = reader.submit(next, blocks, None)
+                yield block
+
+        yield ahead() if wanted else blocks

@@ -22,7 +22,7 @@ from notewright.errors import OutputError, UsageError
 from notewright.inference.chunks import Chunk, cut_chunks, decode_stream
 from notewright.inference.edges import Extent, with_lead_in
 from notewright.inference.level import Piece, Survey, survey
-from notewright.inference.sources import as_blocks, check_rate, open_source
+from notewright.inference.sources import as_blocks, check_rate, open_source, read_ahead
 from notewright.inference.tuning import Tuning
 from notewright.io.audio import conform, regroup
 from notewright.networks.folder import ModelFolder
@@ -102,9 +102,9 @@ class Transcriber:
         with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
             with open_source(audio, rate, start, end, track) as stream:
                 long = stream.duration is None or stream.duration > _LONG_SECONDS
-                decoded = _read_ahead(stream.blocks) if long and self._threads > 1 else stream.blocks
-                blocks = conform(decoded, stream.rate, self._rate, self._channels)
-                found = self._survey(_spooled(blocks, spool))
+                with read_ahead(stream.blocks, long and self._threads > 1) as decoded:
+                    blocks = conform(decoded, stream.rate, self._rate, self._channels)
+                    found = self._survey(_spooled(blocks, spool))
             samples = spool.tell() // (4 * self._channels)
             quiet = samples < _LONG_SECONDS * self._rate
             with progress_bar(path.name if path else "audio", samples, hidden=quiet) as advance:
@@ -228,26 +228,18 @@ def _warn(found: Survey, name: object) -> None:
             other = piece.cents - math.copysign(100, piece.cents)
             _log.warning(
                 "%s: the tuning%s lies between two keys, at %+.0f cents. If the notes are a semitone %s, "
-                "give --tuning %+.0f.",
+                "give --tuning %+.0f%s.",
                 name,
                 f" from {piece.seconds:.0f} s on" if len(found.pieces) > 1 else "",
                 piece.cents,
                 "low" if other < 0 else "high",
                 other,
+                " for that passage alone" * (len(found.pieces) > 1),
             )
     if found.clipped > _HEAVY_CLIPPING:
         _log.warning(
             "%s: is heavily clipped, so notes may be wrong. If you can, record at a lower level.", name
         )
-
-
-def _read_ahead(blocks: Iterator[Array]) -> Iterator[Array]:
-    """The same blocks, each decoded on another thread while the one before is in use."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = reader.submit(next, blocks, None)
-            yield block
 
 
 def _spooled(blocks: Iterable[Array], spool: IO[bytes]) -> Iterator[Array]:

@@ -16,6 +16,7 @@ _CHANGE_COST, _JUMP_MARGIN = 3.0, 0.8  # in the same unit
 _LEAST_JUMP_CENTS, _LEAST_GLIDE_CENTS = 12, 14
 _JUMP_ATTACKS = 80  # on each side of a change, by which to judge it
 _GLIDE_SLOPES = np.linspace(-12, 12, 193)  # cents a second
+_GLIDE_BENDS = np.linspace(-1, 1, 41)  # cents a second squared
 _SMOOTHING_ATTACKS = 21
 _LEAST_AGREEMENT = 0.2
 _IN_TUNE_CENTS = 10  # the shipped models lose nothing this close to A440, so it is not worth resampling
@@ -38,7 +39,7 @@ class Span(NamedTuple):
 def track_tuning(attacks: Array, seconds: Array) -> list[Span]:
     """From the phasors of the frames in which notes are struck, at least one, and their times less pauses.
 
-    The Viterbi search finds steps of steady tuning. A glide is a flight of them that a line fits better.
+    The Viterbi search finds steps of steady tuning. A glide is a flight of them that a parabola fits better.
     """
     attacks = attacks * np.minimum(_MOST_EVIDENCE / abs(attacks), 1)
     states = np.arange(0, 100, _STATE_CENTS)
@@ -49,9 +50,11 @@ def track_tuning(attacks: Array, seconds: Array) -> list[Span]:
     for before, change, after in zip(edges, edges[1:], edges[2:], strict=False):
         near = slice(max(before, change - _JUMP_ATTACKS), min(after, change + _JUMP_ATTACKS))
         as_steps = (attacks[near] @ _phasor(-path[near])).real
-        as_line = abs(_phasor(-np.outer(_GLIDE_SLOPES, seconds[near])) @ attacks[near]).max()
+        apart = seconds[near] - seconds[change]
+        bent = _phasor(-np.outer(apart**2, _GLIDE_BENDS)) * attacks[near, None]
+        as_curve = abs(_phasor(-np.outer(_GLIDE_SLOPES, apart)) @ bent).max()
         size = abs(_wrapped(path[change] - path[change - 1]))
-        if as_steps > as_line + _JUMP_MARGIN and size >= _LEAST_JUMP_CENTS:
+        if as_steps > as_curve + _JUMP_MARGIN and size >= _LEAST_JUMP_CENTS:
             jumps.append(change)
     pieces = zip([0, *jumps], np.split(path, jumps), np.split(attacks, jumps), strict=True)
     return [Span(first, *_placed(_refined(steps, phasors))) for first, steps, phasors in pieces]
@@ -82,7 +85,7 @@ def _placed(cents: Array) -> tuple[Array, bool]:
     best, second = np.argsort(distances)[:2]
     placed = cents + shifts[best]
     in_tune = abs(placed).max() <= _IN_TUNE_CENTS
-    ambiguous = bool(distances[second] - distances[best] < _DOUBT_CENTS)
+    ambiguous = bool(distances[second] - distances[best] < _DOUBT_CENTS and abs(placed[0]) > _IN_TUNE_CENTS)
     return np.zeros_like(placed) if in_tune else placed.round(1), ambiguous
 
 

@@ -17,7 +17,7 @@ def chord_begins(onsets: Array) -> Array:
     apart = np.diff(onsets, prepend=-np.inf) > TOGETHER_SECONDS
     # Without a widest span, a glissando would be one chord.
     stretch = (onsets - onsets[apart][apart.cumsum() - 1]) // _WIDEST_SECONDS
-    return apart | (np.diff(stretch, prepend=0) > 0)
+    return np.asarray(apart | (np.diff(stretch, prepend=0) > 0))
 
 
 @dataclass(frozen=True, eq=False)
