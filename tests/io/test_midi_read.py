@@ -1,6 +1,7 @@
 import contextlib
 import struct
 from io import BytesIO
+from itertools import accumulate
 
 import mido
 import numpy as np
@@ -10,12 +11,12 @@ from hypothesis import strategies as st
 
 from notewright import InputError
 from notewright.io.midi import read_midi, read_sequenced
+from notewright.io.midi.container import read_tracks
 
 # A tick is 5 ms at the default tempo, so the delta 0x64 is half a second.
 NOTE = "64 903c40 64 803c00"
 END = "00 ff2f00"
-# A long track takes the quick reader, unless it holds a system exclusive event.
-LONG = "00 ff017f" + "20" * 127 + "00 ff017f" + "20" * 127
+LONG_TEXT = "00 ff017f" + "20" * 127 + "00 ff017f" + "20" * 127
 SYSEX = "00 f0057e7f0901f7"
 
 
@@ -56,6 +57,8 @@ CASES = {
     "escaped packet": (["00 f7027e01" + NOTE], ONE),
     "running status after sysex": (["64 903c40" + SYSEX + "64 3c00"], ONE),
     "running status after meta": (["64 903c40 00 ff0100 64 3c00"], ONE),
+    "running status after system messages": (["64 903c40 10 f8 10 f20102 44 3c00"], ONE),
+    "pressure and pitch bend": (["64 903c40 10 d010 10 20 10 a03c10 10 e00040 24 803c00"], ONE),
     "padding after the end": ([NOTE + END + "0000"], ONE),
     "drums": ([NOTE + "00 992440 64 892400"], ONE),
     "on, on, off, off": (["00 903c10 64 3c40 64 3c00 64 3c00"], [(0, 0.5, 60, 16), *ONE]),
@@ -79,13 +82,11 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("lead", ["", LONG], ids=["short", "long"])
 @pytest.mark.parametrize(("tracks", "expected"), CASES.values(), ids=CASES)
-def test_notes(save, tracks, expected, lead):
-    assert rows(read_midi(save(smf(*tracks, lead=lead)))) == expected
+def test_notes(save, tracks, expected):
+    assert rows(read_midi(save(smf(*tracks)))) == expected
 
 
-@pytest.mark.parametrize("lead", ["", LONG], ids=["short", "long"])
 @pytest.mark.parametrize(
     ("tracks", "pedal", "ends"),
     [
@@ -107,8 +108,8 @@ def test_notes(save, tracks, expected, lead):
     ],
     ids=["own track", "program change", "left down", "drum channel", "Disklavier", "strings", "two channels"],
 )
-def test_a_note_sounds_until_the_lift_or_the_restrike(save, tracks, pedal, ends, lead):
-    performance = read_midi(save(smf(*tracks, lead=lead)))
+def test_a_note_sounds_until_the_lift_or_the_restrike(save, tracks, pedal, ends):
+    performance = read_midi(save(smf(*tracks)))
     assert performance.pedal.round(3).tolist() == pedal
     assert performance.sound_ends().round(3).tolist() == ends
 
@@ -118,9 +119,8 @@ def test_a_stuck_pedal_on_a_lesser_channel_does_not_hide_the_pianists(save):
     assert read_midi(path).pedal.round(3).tolist() == [[1.5 * bar, 1.5 * bar + 1] for bar in range(5)]
 
 
-@pytest.mark.parametrize("lead", ["", LONG], ids=["short", "long"])
-def test_other_instruments_are_named_and_can_be_picked(save, caplog, lead):
-    path = save(smf("", "00 ff0304" + b"Bass".hex() + "00 c121 00 912440 64 812400", NOTE, lead=lead))
+def test_other_instruments_are_named_and_can_be_picked(save, caplog):
+    path = save(smf("", "00 ff0304" + b"Bass".hex() + "00 c121 00 912440 64 812400", NOTE))
     assert rows(read_midi(path)) == ONE
     assert "using track 2 (piano, 1 note); leaving out track 1 ('Bass', bass, 1 note)" in caplog.text
     assert rows(read_midi(path, track=1)) == [(0, 0.5, 36, 64)]
@@ -170,10 +170,11 @@ def test_a_cut_off_file_gives_what_it_has_and_says_so(save, caplog):
         (b"some words, and no more than that", "no MIDI header"),
         (smf(), "no tracks"),
         (smf("00 f4" + NOTE), "status byte 0xf4"),
+        (smf("00 3c40"), "no status byte"),
         (smf("00 ff0140"), "middle of an event"),
         (smf(NOTE, division=0), "division is zero"),
-        (smf("00 903c40 ffffff7f 3c00", lead=LONG), "24 hours"),
-        (smf("00 903c40" + "ffffff7f ff0100" * 16 + "64 803c00", lead=LONG), "24 hours"),
+        (smf("00 903c40 ffffff7f 3c00", lead=LONG_TEXT), "24 hours"),
+        (smf("00 903c40" + "ffffff7f ff0100" * 16 + "64 803c00", lead=LONG_TEXT), "24 hours"),
         (smf("ff" * 100_000), "not events"),
         (smf(*[""] * 1025), "limit is 1024"),
         (smf(NOTE) + bytes(8 << 20), "8 MiB"),
@@ -192,16 +193,18 @@ def test_the_notation_of_a_file_is_on_offer(save):
     assert sequenced.tempo_map.seconds(np.array([100, 300])).tolist() == pytest.approx([0.5, 1.5])
 
 
-def test_mido_itself_is_left_as_it_was(save):
-    read_midi(save(smf(NOTE)))
-    assert mido.MidiFile(file=BytesIO(smf(NOTE))).tracks[0][0] == mido.Message("note_on", note=60, time=100)
+def test_key_signatures_are_kept_unless_they_make_no_sense(save):
+    (track,), _ = read_tracks(save(smf("00 ff5902f901 10 ff59020800 10 ff59020202 10 ff59020700")))
+    assert track.key_signatures.tolist() == [[0, -7, 1], [48, 7, 0]]
 
 
 events = st.one_of(
     st.builds("9{0}{1}40 {2} 8{0}{1}00".format, *map(st.sampled_from, ("019", ("00", "3c"), ("00", "10")))),
     st.builds("{}{}3c50".format, st.sampled_from("89"), st.sampled_from("01")),
     st.builds("b{}40{}".format, st.sampled_from("029"), st.sampled_from(["00", "7f"])),
-    st.sampled_from(["ff51030f4240", "ff510307a120", "ff600100", "c005", "c130", "b1007f", "e00040"]),
+    st.sampled_from(
+        ["ff51030f4240", "ff510307a120", "ff010120", "d010", "a03c10", "c005", "c130", "b1007f", "e00040"]
+    ),
 )
 
 
@@ -209,16 +212,28 @@ events = st.one_of(
 @given(
     st.lists(st.tuples(st.sampled_from(["01", "20", "8100"]), events).map("".join), max_size=12).map("".join)
 )
-def test_both_readers_agree(save, track):
-    quick, careful = (read_midi(save(smf(track, lead=lead))) for lead in (LONG, SYSEX))
-    assert list(quick.notes) == list(careful.notes)
-    assert quick.pedal.tolist() == careful.pedal.tolist()
+def test_a_plain_track_is_read_as_mido_reads_it(save, events):
+    (track,), _ = read_tracks(save(smf(events)))
+    (messages,) = mido.MidiFile(file=BytesIO(smf(events))).tracks
+    ticks = list(accumulate(message.time for message in messages))
+
+    def table(kind, *names):
+        timed = zip(ticks, messages, strict=True)
+        return [[tick, *(getattr(m, name) for name in names)] for tick, m in timed if m.type == kind]
+
+    assert track.notes[:, [0, 2, 3, 4]].tolist() == table("note_on", "note", "velocity", "channel")
+    offs = table("note_off", "note", "channel")
+    assert all(up in offs or up[0] == track.end for up in track.notes[:, [1, 2, 4]].tolist())
+    assert track.controls.tolist() == table("control_change", "control", "value", "channel")
+    assert track.programs.tolist() == table("program_change", "program", "channel")
+    assert track.tempos.tolist() == table("set_tempo", "tempo")
+    assert track.end == ticks[-1]
 
 
 @settings(max_examples=200)
 @given(st.dictionaries(st.integers(-70, 25), st.integers(0, 255), max_size=4))
 def test_a_damaged_file_is_read_or_refused(save, changes):
-    content = bytearray(smf("00 ff51030f4240 00 b0407f" + NOTE * 6, lead=LONG))
+    content = bytearray(smf("00 ff51030f4240 00 b0407f" + NOTE * 6, lead=LONG_TEXT))
     for position, byte in changes.items():
         content[position] = byte
     with contextlib.suppress(InputError):

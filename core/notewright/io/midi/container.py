@@ -10,7 +10,7 @@ import numpy as np
 
 from notewright.errors import InputError
 from notewright.io.files import open_input
-from notewright.io.midi import with_mido, with_symusic
+from notewright.io.midi.events import read_track
 from notewright.io.midi.tempo import DEFAULT_TEMPO, TempoMap
 from notewright.io.midi.track import RESET_CONTROLLERS, MalformedError, Track, in_order
 
@@ -18,7 +18,6 @@ MOST_MEBIBYTES = 8
 MOST_NOTES = 1_000_000
 MOST_TRACKS = 1024
 
-_SHORT_TRACK_BYTES = 256
 _HEADER, _CHUNK = struct.Struct(">4sIHHh"), struct.Struct(">4sI")
 
 _log = logging.getLogger(__name__)
@@ -53,7 +52,7 @@ def _read_tracks(content: bytes, path: Path) -> tuple[list[Track], TempoMap]:
         raise MalformedError("it has more tracks than its header says")
     if len(chunks) < count or chunks[-1][1]:
         _log.warning("%s: the file is cut off. Using what can be read.", path)
-    tracks = [_read_track(body, cut_off) for body, cut_off in chunks]
+    tracks = [read_track(body, cut_off=cut_off) for body, cut_off in chunks]
     if kind == 2:
         tracks = list(_one_after_another(tracks))
     return tracks, _clock(division, tracks)
@@ -66,11 +65,6 @@ def _track_chunks(content: bytes, position: int) -> Iterator[tuple[bytes, bool]]
         position += _CHUNK.size + size
         if name == b"MTrk":
             yield content[position - size : position], position > len(content)
-
-
-def _read_track(body: bytes, cut_off: bool) -> Track:
-    quick = None if len(body) < _SHORT_TRACK_BYTES else with_symusic.read_track(body)
-    return quick or with_mido.read_track(body, cut_off=cut_off)
 
 
 def _one_after_another(tracks: list[Track]) -> Iterator[Track]:

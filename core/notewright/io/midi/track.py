@@ -11,12 +11,6 @@ from notewright.arrays import Array
 CHANNELS, DRUM_CHANNEL = 16, 9
 RESET_CONTROLLERS = 121
 ALL_NOTES_OFF = (120, 123)
-_HIGH_BIT = bytes(byte >> 7 for byte in range(256))
-
-
-def count_long_numbers(body: bytes, length: int) -> int:
-    """At most so many variable-length numbers in a track have more than `length` bytes."""
-    return body.translate(_HIGH_BIT).count(b"\1" * length)
 
 
 def in_order(tables: Sequence[Array]) -> Array:
