@@ -86,8 +86,9 @@ def notewright_readers() -> Factories:
     from notewright_plugins.readers.csv import CsvReader
     from notewright_plugins.readers.json import JsonReader
     from notewright_plugins.readers.midi import MidiReader
+    from notewright_plugins.readers.musicxml import MusicXmlReader
 
-    return {"mid": MidiReader, "json": JsonReader, "csv": CsvReader}
+    return {"mid": MidiReader, "json": JsonReader, "musicxml": MusicXmlReader, "csv": CsvReader}
 
 
 @hookimpl

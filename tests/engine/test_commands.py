@@ -144,6 +144,18 @@ def test_convert_passes_options_to_writers_and_analysers(engine, scale):
     assert np.diff(json.loads(Path("b.json").read_text())["downbeats"]) == pytest.approx(1.5, abs=0.05)
 
 
+def test_a_folder_gives_its_midi_files_or_else_its_others_and_never_the_commands_own_output(engine, scale):
+    for path in ("midi/a.mid", "midi/a.json", "other/b.json", "other/c.musicxml"):
+        scale.save(path)
+    assert engine("convert", "midi", "other", "-f", "csv").out.split() == [
+        "midi/a.csv",
+        "other/b.csv",
+        "other/c.csv",
+    ]
+    again = engine("convert", "midi", "other", "-f", "csv")
+    assert (again.status, again.out, again.err.count("is skipped")) == (0, "", 3)
+
+
 def test_names_stay_text_on_the_terminal(engine, scale):
     name = "[red]\x1b[2J\nx"
     scale.save(f"{name}.mid")

@@ -1,12 +1,13 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notewright import Source, UsageError
+from notewright import PluginError, Registry, Source, UsageError, hookimpl
 from notewright.batch.destinations import Destination, plan
 from notewright.errors import OutputError
 from notewright.io.formats import Formats
@@ -43,6 +44,30 @@ def test_an_existing_file_needs_force_and_the_recording_is_never_replaced(scale,
 def test_an_analyser_runs_once_where_it_is_needed_or_has_an_option(scale, registry, names, options, fifths):
     formats = Formats(names, options, registry, defaults={"unknown": 1})
     assert json.loads(formats.writers["tally"](formats.analyse(scale))) == [12, fifths]
+
+
+def analysers(**needs):
+    """A registry of analysers that add their names to the title, and a writer of it that needs all."""
+
+    def analyser(name):
+        class Named:
+            def __call__(self, performance):
+                return replace(performance, source=Source(performance.source.title + name))
+
+        Named.needs = needs[name]
+        return Named
+
+    plugin = ModuleType("plugin")
+    writer = SimpleNamespace(suffixes=(".title",), needs=tuple(needs))
+    plugin.notewright_analysers = hookimpl(lambda: {name: analyser(name) for name in needs})
+    plugin.notewright_writers = hookimpl(lambda: {"title": lambda: writer})
+    return Formats(["title"], {}, Registry([plugin]))
+
+
+def test_analysers_run_in_the_order_of_their_needs(scale):
+    assert analysers(a=("c",), b=(), c=("d",), d=("b",)).analyse(scale).source.title == "bdca"
+    with pytest.raises(PluginError, match="a needs b needs a"):
+        analysers(a=("b",), b=("a",))
 
 
 def test_an_option_that_nothing_takes_is_refused(registry):

@@ -73,6 +73,13 @@ CASES = {
     "XG drums on another channel": ([NOTE, "00 b8007f 00 c800 00 982440 64 882400"], ONE),
     "a kit that another track sets up": (["00 b80078", NOTE, "00 982440 64 882400"], ONE),
     "GS drums on another channel": (["00 f00a4110421240121502 17f7" + NOTE, "00 912440 64 812400"], ONE),
+    "an XG drum part": (["00 f00843104c08030701f7" + NOTE, "00 932440 64 832400"], ONE),
+    "an XG piano on channel 10": (["00 f00843104c00007e00f7 00 b90000 64 993c40 64 893c00"], ONE),
+    "bank 0 on channel 10 without XG": ([NOTE, "00 b90000 00 992440 64 892400"], ONE),
+    "instruments known by name alone": (
+        ["00 ff0305" + b"Piano".hex() + NOTE, "00 ff0306" + b"Violin".hex() + "00 915040 64 815000"],
+        ONE,
+    ),
     "bank 127 in GS": (["00 f00a4110421240007f00 41f7 00 b0007f" + NOTE], ONE),
     "a piano on channel 10": (["00 b90079 00 c900 64 993c40 64 893c00"], ONE),
     "a piano among others": (["00 c121 00 912440 64 812400", NOTE], ONE),

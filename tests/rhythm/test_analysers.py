@@ -1,13 +1,14 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notewright import Key, Notes, Performance
-from notewright.performance import LEFT_HAND, RIGHT_HAND
+from notewright import Key, Metre, Notes, Performance, TimeSignature
+from notewright.performance import LEFT_HAND, RIGHT_HAND, UNKNOWN
 from notewright_plugins.analysers.beats import BeatTracker
 from notewright_plugins.analysers.hands import HandSplitter
 from notewright_plugins.analysers.key import KeyFinder
@@ -94,6 +95,53 @@ def test_a_given_meter_is_kept(meter, beats_per_bar):
     metre = BeatTracker(meter=meter)(tune(4)[0]).metre
     assert f"{metre.numerator}/{metre.denominator}" == meter.replace(" ", "")
     assert set(np.diff(np.searchsorted(metre.beats, metre.downbeats))) == {beats_per_bar}
+
+
+@pytest.mark.parametrize("analysed_before", [False, True])
+def test_one_stated_downbeat_mends_the_bars_around_it(analysed_before):
+    performance, beats, _ = tune(4)
+    halved = Metre(beats, beats[2::4]) if analysed_before else Metre()
+    stated = replace(halved, stated_downbeats=beats[[32]])
+    metre = BeatTracker()(replace(performance, metre=stated)).metre
+    assert same_times(metre.downbeats, beats[::4])
+    assert beats[32] in metre.downbeats
+
+
+def test_a_stated_downbeat_holds_against_the_notes():
+    performance, beats, _ = tune(4)
+    odd = (beats[[33]] + beats[[34]]) / 2
+    metre = BeatTracker()(replace(performance, metre=Metre(stated_downbeats=odd))).metre
+    assert odd in metre.downbeats and odd in metre.beats
+
+
+def test_tapped_beats_replace_those_among_them():
+    performance, beats, _ = tune(4)
+    tapped = beats[16:33:2] + 0.01
+    found = BeatTracker()(replace(performance, metre=Metre(stated_beats=tapped))).metre.beats
+    assert found[(found > beats[16] - 0.1) & (found < beats[32] + 0.1)].tolist() == tapped.tolist()
+
+
+def test_bars_are_found_for_each_stated_time_signature():
+    (first, fours, _), (second, threes, _) = tune(4, bars=8), tune(3, bars=8)
+    threes = threes + 16
+    metre = Metre(changes=((threes[0], TimeSignature(3, 4, True)),), stated_signature=True, stated_tempo=120)
+    joined = replace(Performance.join([first, second.retimed(shift=16)]), metre=metre)
+    assert same_times(BeatTracker()(joined).metre.downbeats, np.r_[fours[::4], threes[::3]])
+
+
+def test_an_edited_time_signature_gets_its_bars():
+    analysed = BeatTracker()(tune(4)[0])
+    metre = BeatTracker()(replace(analysed, metre=replace(analysed.metre, numerator=2))).metre
+    assert np.median(np.diff(metre.downbeats)) == pytest.approx(1, abs=0.05)
+
+
+def test_a_stated_hand_and_key_are_left_alone():
+    performance, _, hands = tune()
+    swapped = np.where(np.arange(len(hands)) == 5, 1 - hands, UNKNOWN)
+    stated = replace(performance, notes=replace(performance.notes, hand=swapped), key=Key(4, stated=True))
+    analysed = HandSplitter()(KeyFinder()(stated))
+    assert (analysed.key, analysed.hands[5]) == (Key(4), swapped[5])
+    assert np.mean(analysed.hands == hands) > 0.95
 
 
 def test_bars_of_five_are_found_when_asked_for():

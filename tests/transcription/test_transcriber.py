@@ -51,7 +51,8 @@ def test_keras_and_both_graphs_agree(model, sound):
     assert score(exact, quantised)["onset"] > 97
 
 
-def test_a_stream_yields_finished_notes_before_it_ends(piano, sound):
+def test_a_stream_yields_finished_notes_before_it_ends(sound):
+    piano = Transcriber(threads=1)
     long, taken = np.tile(sound, 8), []
 
     def blocks():
@@ -62,7 +63,7 @@ def test_a_stream_yields_finished_notes_before_it_ends(piano, sound):
     stream = piano.stream(blocks(), RATE)
     first = next(stream)
     assert len(first.notes)
-    assert taken[-1] < len(long) * 0.9
+    assert taken[-1] / RATE < 75  # Two chunks of 20 s with their margins, and 30 s for the level.
     assert score(piano.transcribe(long, rate=RATE), Performance.join([first, *stream]))["with_offset"] > 96
 
 

@@ -9,8 +9,16 @@ from notewright.arrays import Array
 from notewright_plugins.decoders.runs import log_odds
 
 _LOWEST_PEAK = 0.05
-_COMPANY_SECONDS = (0.09, 0.87)  # after this stroke, and within the second that a stream waits for
+_RECURRENCE_SECONDS = (0.09, 0.87)  # after this stroke, and within the second that a stream waits for
 _ECHO_SECONDS = 0.08
+# What each cue adds to a peak's log odds: its weight, and the value at which it adds nothing.
+_CUES = {
+    "spread": (1.5, 0.5),
+    "rise": (1.2, 0.3),
+    "recurrence": (2.2, 0.25),
+    "masked": (-2.5, 0.0),
+    "octave below": (-0.5, 0.3),
+}
 
 
 def find_strokes(outputs: Mapping[str, Array], grid: Grid, threshold: float) -> tuple[Array, Array, Array]:
@@ -29,20 +37,22 @@ def find_strokes(outputs: Mapping[str, Array], grid: Grid, threshold: float) -> 
 
     earlier, later = (sounding[np.clip(frame + step, 0, len(onset) - 1), key] for step in (-2, 2))
     nearby = np.maximum(onset, np.maximum(padded[:-2], padded[2:]))
-    odds = (
-        log_odds(peak, 0.005)
-        + 1.5 * (beside / peak - 0.5)
-        + 1.2 * (later - earlier - 0.3)
-        + 2.2 * (_company(nearby, key, frame, peak > 0.5, grid) - 0.25)
-        - 2.5 * _overshadowed(key, grid.seconds(frame), peak)
-        - 0.5 * ((key >= 12) * nearby[frame, key - 12] - 0.3)
+    cues = {
+        "spread": beside / peak,
+        "rise": later - earlier,
+        "recurrence": _chord_recurrence(nearby, key, frame, peak > 0.5, grid),
+        "masked": _masked(key, grid.seconds(frame), peak),
+        "octave below": (key >= 12) * nearby[frame, key - 12],
+    }
+    odds = log_odds(peak, 0.005) + sum(
+        weight * (cues[name] - usual) for name, (weight, usual) in _CUES.items()
     )
     confidence = 1 / (1 + np.exp(-odds))
     kept = confidence > threshold
     return key[kept], frame[kept], confidence[kept]
 
 
-def _overshadowed(key: Array, seconds: Array, peak: Array) -> Array:
+def _masked(key: Array, seconds: Array, peak: Array) -> Array:
     """`[peaks]`: whether a higher peak of the same key comes just before or after."""
     close, rise = (np.diff(key) == 0) & (np.diff(seconds) < _ECHO_SECONDS), np.diff(peak)
     lower = np.zeros(len(key), bool)
@@ -51,12 +61,12 @@ def _overshadowed(key: Array, seconds: Array, peak: Array) -> Array:
     return lower
 
 
-def _company(nearby: Array, key: Array, frame: Array, likely: Array, grid: Grid) -> Array:
+def _chord_recurrence(nearby: Array, key: Array, frame: Array, likely: Array, grid: Grid) -> Array:
     """`[peaks]`: how often the key is struck too, when the keys struck with it now are struck again.
 
     `nearby` is the highest onset probability within a frame, `[frames, keys]`.
     """
-    nearest, furthest = np.rint(grid.frames(np.array(_COMPANY_SECONDS))).astype(int)
+    nearest, furthest = np.rint(grid.frames(np.array(_RECURRENCE_SECONDS))).astype(int)
     steps = np.arange(-furthest, furthest + 1)
     others = furthest + frame[:, None] + steps[abs(steps) >= nearest]
     struck = np.zeros((len(nearby) + 2 * furthest, nearby.shape[1]), bool)

@@ -71,6 +71,9 @@ def _rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
                 raise InputError(f"{path}: has two columns for {repeated[0]}. Delete one.")
             for row in table:
+                # Basic Pitch's last column runs on. Elsewhere, decimal commas would shift the cells.
+                if "".join(row[len(names) :]).strip() and names[-1] != "pitchbend":
+                    raise InputError(f"{path}:{table.line_num}: has more cells than the header. Correct it.")
                 if "".join(row).strip() and row[0].strip().casefold() not in names:
                     yield table.line_num, dict(zip(names, map(str.strip, row), strict=False))
             return

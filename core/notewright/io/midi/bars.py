@@ -19,11 +19,11 @@ _LEAST_LOCKING, _LEAST_SCORE = 0.25, 4.0
 _TAPPED_TEMPOS, _LEAST_TAPPED_LOCKING, _LEAST_TAPPED_SCORE = 8, 0.08, 3.0
 
 
-def stated_signatures(table: Array) -> list[tuple[int, TimeSignature]]:
-    """From `[n, 3]` of tick, numerator and denominator. One beat to every bar only stands for no bars."""
+def stated_signatures(table: Array, trusted: bool) -> list[tuple[int, TimeSignature]]:
+    """From `[n, 3]` of tick, numerator and denominator. Untrusted, one beat to every bar means no bars."""
     usable = table[(table[:, 1] > 0) & (table[:, 2] > 0)].tolist()
     by_tick = {tick: TimeSignature(numerator, denominator, True) for tick, numerator, denominator in usable}
-    if len(by_tick) > _MOST_SIGNATURES or all(one.numerator == 1 for one in by_tick.values()):
+    if len(by_tick) > _MOST_SIGNATURES or all(one.numerator == 1 and not trusted for one in by_tick.values()):
         return []
     return list(({0: TimeSignature(stated=True)} | by_tick).items())
 
@@ -56,6 +56,7 @@ def file_metre(clock: TempoMap, signatures: list[tuple[int, TimeSignature]], end
         beats.append(ticks)
         downbeats.append(ticks[:0] if pickup else ticks[:: max(round(bar / beat), 1)])
         changes.append((start, signature))
+    downbeats[-1] = downbeats[-1][:-1]  # The closing beat begins no bar.
     times, lines = (clock.seconds(np.concatenate(ticks)) for ticks in (beats, downbeats))
     if not _BEAT_SECONDS[0] <= np.median(np.diff(times)) <= _BEAT_SECONDS[1]:
         return None

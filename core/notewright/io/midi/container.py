@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from notewright.errors import InputError
-from notewright.io.files import open_input
+from notewright.io.files import read_limited
 from notewright.io.midi.events import read_track
 from notewright.io.midi.tempo import DEFAULT_TEMPO, TempoMap
 from notewright.io.midi.track import RESET_CONTROLLERS, MalformedError, Track, in_order
@@ -24,10 +24,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_tracks(path: Path) -> tuple[list[Track], TempoMap]:
-    with open_input(path) as file:
-        content = file.read((MOST_MEBIBYTES << 20) + 1)
-    if len(content) > MOST_MEBIBYTES << 20:
-        raise InputError(f"{path}: is larger than the limit for MIDI files, {MOST_MEBIBYTES} MiB. Split it.")
+    content = read_limited(path, MOST_MEBIBYTES, "MIDI files")
     try:
         tracks, clock = _read_tracks(content, path)
     except MalformedError as error:

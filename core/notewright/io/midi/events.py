@@ -12,11 +12,11 @@ from itertools import islice
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.io.midi.track import ALL_NOTES_OFF, CHANNELS, MalformedError, Track
+from notewright.io.midi.track import ALL_NOTES_OFF, CHANNELS, OWN_TEXT, MalformedError, Track
 
 _NOTE_ON, _CONTROL, _PROGRAM, _PITCH_BEND = 0x90, 0xB0, 0xC0, 0xE0
 _SYSTEM, _ESCAPE, _META = 0xF0, 0xF7, 0xFF
-_NAME, _END, _TEMPO, _TIME_SIGNATURE, _KEY_SIGNATURE = 0x03, 0x2F, 0x51, 0x58, 0x59
+_TEXT, _NAME, _END, _TEMPO, _TIME_SIGNATURE, _KEY_SIGNATURE = 0x01, 0x03, 0x2F, 0x51, 0x58, 0x59
 # System common and real-time messages have no place in a file, but some recorders leave them in.
 _DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1, 0xF6: 0, 0xF8: 0, 0xFA: 0, 0xFB: 0, 0xFC: 0, 0xFE: 0}
 _MOST_TICKS = 1 << 40
@@ -42,6 +42,7 @@ def read_track(body: bytes, *, cut_off: bool = False) -> Track:
         end,
         tables.name,
         tables.system_exclusive,
+        tables.ours,
     )
 
 
@@ -59,6 +60,7 @@ class _Tables:
     time_signatures: list[int] = field(default_factory=list)
     key_signatures: list[int] = field(default_factory=list)
     name: str = ""
+    ours: bool = False
     system_exclusive: list[bytes] = field(default_factory=list)
     held: list[dict[int, deque[int]]] = field(
         default_factory=lambda: [defaultdict(deque) for _ in range(CHANNELS)]
@@ -74,6 +76,8 @@ class _Tables:
         """One that is unknown or makes no sense is skipped."""
         if kind == _NAME and not self.name:
             self.name = data.decode(errors="replace")
+        elif kind == _TEXT:
+            self.ours |= data == OWN_TEXT.encode()
         elif kind == _TEMPO and len(data) >= 3:
             self.tempos += tick, int.from_bytes(data[:3])
         elif kind == _TIME_SIGNATURE and len(data) >= 2 and data[1] < 8:

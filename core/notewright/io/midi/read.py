@@ -81,9 +81,13 @@ def read_sequenced(
     if Performance(notes, pedal).duration > LONGEST_HOURS * 3600:
         raise InputError(f"{path}: is longer than the limit of {LONGEST_HOURS} hours. Shorten or split it.")
     signatures = in_order([track.time_signatures for track in tracks])
-    metre = None if bars == "estimate" or not len(notes) else _metre(notes, clock, signatures, bars == "file")
+    ours = any(track.ours for track in tracks)
+    trusted = bars == "file" or (ours and len(signatures) > 0)
+    metre = None if bars == "estimate" or not len(notes) else _metre(notes, clock, signatures, trusted)
     hands = stated_hands(parts, sequenced=bool(metre and len(metre.beats)))[owners]
-    keys = stated_keys(in_order([track.key_signatures for track in tracks]), clock, notes.pitch)
+    keys = stated_keys(
+        in_order([track.key_signatures for track in tracks]), clock, None if ours else notes.pitch
+    )
     performance = Performance(
         replace(notes, hand=hands) if (hands != UNKNOWN).any() else notes,
         pedal,
@@ -99,7 +103,7 @@ def read_sequenced(
 
 def _metre(notes: Notes, clock: TempoMap, table: Array, trusted: bool) -> Metre | None:
     """Where the notes ignore the grid, a signature that somebody chose still holds."""
-    signatures = stated_signatures(table)
+    signatures = stated_signatures(table, trusted)
     chosen = {signature for _, signature in signatures}
     usual = chosen <= {TimeSignature()}
     if trusted and not signatures:

@@ -21,14 +21,14 @@ _STAVES_APART_SEMITONES = 5
 _BETTER_FIT = 0.04  # of the notes, that another signature's scale must hold beyond C major's
 
 
-def stated_keys(table: Array, clock: TempoMap, pitches: Array) -> Changes[Key]:
-    """From `[n, 3]` of tick, fifths and minor. Sequencers write C major unasked, so the notes must agree."""
+def stated_keys(table: Array, clock: TempoMap, pitches: Array | None) -> Changes[Key]:
+    """From `[n, 3]` of tick, fifths and minor. Sequencers write C major unasked, so `pitches` must agree."""
     times = clock.seconds(table[:, 0]).tolist()
     keys = without_repeats(
         (seconds, Key(fifths, bool(minor), stated=True))
         for seconds, (_, fifths, minor) in zip(times, table.tolist(), strict=True)
     )
-    if [key for _, key in keys] == [Key()] and len(pitches):
+    if [key for _, key in keys] == [Key()] and pitches is not None and len(pitches):
         by_fifths = np.bincount((7 * pitches + 1) % 12, minlength=12) / len(pitches)  # from F on
         in_scale = np.array([np.roll(by_fifths, -fifths)[:7].sum() for fifths in range(12)])
         if in_scale.max() > in_scale[0] + _BETTER_FIT:

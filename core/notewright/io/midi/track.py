@@ -10,6 +10,8 @@ from notewright.arrays import Array
 
 CHANNELS, DRUM_CHANNEL = 16, 9
 RESET_CONTROLLERS = 121
+OWN_TEXT = "Written by Notewright"
+"""A text event that vouches for a file's time and key signatures: they are no sequencer's defaults."""
 ALL_NOTES_OFF = (120, 123)
 
 
@@ -33,6 +35,7 @@ class Track:
     tempos: `[n, 2]` of tick and microseconds for a quarter note.
     time_signatures: `[n, 3]` of tick, numerator and denominator.
     key_signatures: `[n, 3]` of tick, fifths from -7 to 7, and 1 for minor.
+    ours: whether it has `OWN_TEXT`.
     """
 
     notes: Array
@@ -44,6 +47,7 @@ class Track:
     end: int
     name: str = ""
     system_exclusive: Sequence[bytes] = ()
+    ours: bool = False
 
     @cached_property
     def channels(self) -> list[int]:

@@ -9,6 +9,7 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.instruments import PEDAL_DOWN, SUSTAIN
 from notewright.io.midi.tempo import TempoMap
+from notewright.io.midi.track import OWN_TEXT
 from notewright.performance import LEFT_HAND, RIGHT_HAND, Performance
 
 _RESOLUTIONS = (960, 480, 240)
@@ -116,6 +117,8 @@ def _conductor_track(
 
     tempos = zip(clock.changes.tolist(), clock.tempos.tolist(), strict=True)
     events = [(int(clock.ticks(seconds)), kind, attributes) for seconds, kind, attributes in marks]
+    if events:
+        events.insert(0, (0, "text", {"text": OWN_TEXT}))
     events += [(tick, "set_tempo", {"tempo": round(tempo)}) for tick, tempo in tempos]
     if title:
         events.insert(0, (0, "track_name", {"name": title.encode(errors="replace").decode()}))

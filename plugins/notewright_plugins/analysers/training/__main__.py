@@ -17,7 +17,7 @@ from notewright_plugins.analysers.rhythm.outputs import CLASSES
 from notewright_plugins.analysers.training.barring import with_bars
 from notewright_plugins.analysers.training.examples import Example, beats_example, hands_example
 from notewright_plugins.analysers.training.figuration import with_figuration
-from notewright_plugins.analysers.training.scores import Score, is_held_out, read_score
+from notewright_plugins.analysers.training.scores import GriddedPiece, is_held_out, read_score
 from notewright_plugins.analysers.training.tunes import simple_tune
 
 _FEWEST_NOTES = 32
@@ -28,7 +28,9 @@ _FIGURED_SHARE = 0.3
 _TUNE_SHARE = 0.15
 
 
-def train_beats(barred: Sequence[Score], unbarred: Sequence[Score], steps: int, rng: Rng) -> bytes:
+def train_beats(
+    barred: Sequence[GriddedPiece], unbarred: Sequence[GriddedPiece], steps: int, rng: Rng
+) -> bytes:
     """The ONNX model. It learns from the barred scores, then bars and adds the others, then adds tunes."""
     from notewright_plugins.analysers.training.fit import build, export, fit
 
@@ -56,7 +58,7 @@ def train_beats(barred: Sequence[Score], unbarred: Sequence[Score], steps: int, 
     return export(model)
 
 
-def train_hands(scores: Sequence[Score], steps: int, rng: Rng) -> bytes:
+def train_hands(scores: Sequence[GriddedPiece], steps: int, rng: Rng) -> bytes:
     """The ONNX model, from scores that have hands."""
     from notewright_plugins.analysers.training.fit import build, export, fit
 
@@ -67,13 +69,13 @@ def train_hands(scores: Sequence[Score], steps: int, rng: Rng) -> bytes:
     return export(model)
 
 
-def _picker(scores: Sequence[Score], rng: Rng) -> Callable[[], Score]:
+def _picker(scores: Sequence[GriddedPiece], rng: Rng) -> Callable[[], GriddedPiece]:
     """Long pieces come up more often than short ones, but less than in proportion."""
     weights = np.sqrt([len(score.written.notes) for score in scores])
     return lambda: scores[rng.choice(len(scores), p=weights / weights.sum())]
 
 
-def _read(paths: Sequence[Path]) -> list[Score]:
+def _read(paths: Sequence[Path]) -> list[GriddedPiece]:
     scores = []
     for path in paths:
         try:

@@ -12,7 +12,7 @@ from notewright.arrays import Array
 from notewright_plugins.analysers.network import Network
 from notewright_plugins.analysers.rhythm.features import Hints, chord_features, hint_features
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, PHASES
-from notewright_plugins.analysers.training.scores import UNKNOWN, Pulse, Score
+from notewright_plugins.analysers.training.scores import UNKNOWN, GriddedPiece, WrittenBeats
 from notewright_plugins.lib.chords import Chords, moving_mean
 
 _SIGNATURES = (2, 4), (3, 4), (4, 4), (6, 8), (9, 8), (12, 8)
@@ -23,7 +23,7 @@ _LEAST_GAIN = 0.3
 _TWO_FOUR_HANDICAP = 0.12
 
 
-def with_bars(score: Score, network: Network) -> Score | None:
+def with_bars(score: GriddedPiece, network: Network) -> GriddedPiece | None:
     """The score with the pulse that fits best, unknown where another fits better; None if little is left."""
     chords = Chords.of(score.played().notes)
     outputs = network(np.hstack([chord_features(chords, np.zeros((0, 2))), hint_features(chords, Hints())]))
@@ -42,17 +42,17 @@ def with_bars(score: Score, network: Network) -> Score | None:
     return replace(score, pulse=replace(pulse, counts=counts))
 
 
-def _grids(places: Array, numerator: int, denominator: int) -> Iterator[Pulse]:
+def _grids(places: Array, numerator: int, denominator: int) -> Iterator[WrittenBeats]:
     """Regular bars, with the downbeat on each of the places in the bar where chords are commonest."""
     bar = 4 * numerator / denominator
     slots = np.rint(places * 12).astype(int) % round(bar * 12)
     chords = np.bincount(slots)
     for slot in np.argsort(-chords)[: min(_OFFSETS_TRIED, np.count_nonzero(chords))]:
         offset = slot / 12 + np.median((places - np.rint(places * 12) / 12)[slots == slot])
-        yield Pulse.regular(offset - 2 * bar, places[-1] + 2 * bar, numerator, denominator)
+        yield WrittenBeats.regular(offset - 2 * bar, places[-1] + 2 * bar, numerator, denominator)
 
 
-def _fit(pulse: Pulse, places: Array, outputs: Mapping[str, Array]) -> Array:
+def _fit(pulse: WrittenBeats, places: Array, outputs: Mapping[str, Array]) -> Array:
     """`[chords]`: log odds of the phase and count that the pulse gives each chord, against guessing."""
     in_beats = np.interp(places, pulse.beats, np.arange(len(pulse.beats)))
     beat, phase = np.divmod(np.rint(in_beats * PHASES).astype(int), PHASES)

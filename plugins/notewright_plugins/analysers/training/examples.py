@@ -10,7 +10,7 @@ from notewright_plugins.analysers.hand_features import note_features
 from notewright_plugins.analysers.rhythm.features import Hints, chord_features, hint_features
 from notewright_plugins.analysers.rhythm.outputs import COUNTS, PERIODS_S, PHASES
 from notewright_plugins.analysers.training.humanise import STRAY, Take, humanise
-from notewright_plugins.analysers.training.scores import UNKNOWN, Score
+from notewright_plugins.analysers.training.scores import UNKNOWN, GriddedPiece
 from notewright_plugins.lib.chords import Chords, moving_mean
 
 _NOTES = 900
@@ -27,7 +27,7 @@ class Example:
     labels: Mapping[str, Array]
 
 
-def _take(score: Score, rng: Rng) -> tuple[Take, Chords, Array]:
+def _take(score: GriddedPiece, rng: Rng) -> tuple[Take, Chords, Array]:
     """A random part played, its chords, and the origin of each of their notes."""
     start = int(rng.integers(-_NOTES // 3, max(len(score.written.notes) - _NOTES // 2, 1)))
     take = humanise(score, slice(max(start, 0), start + _NOTES), rng)
@@ -35,7 +35,7 @@ def _take(score: Score, rng: Rng) -> tuple[Take, Chords, Array]:
     return take, chords, take.origins[chords.order]
 
 
-def hands_example(score: Score, rng: Rng) -> Example:
+def hands_example(score: GriddedPiece, rng: Rng) -> Example:
     """A row for each note, from a score that has hands."""
     assert score.written.hands is not None
     _, chords, origins = _take(score, rng)
@@ -43,7 +43,7 @@ def hands_example(score: Score, rng: Rng) -> Example:
     return Example(note_features(chords), {"hand": hands})
 
 
-def beats_example(score: Score, rng: Rng) -> Example:
+def beats_example(score: GriddedPiece, rng: Rng) -> Example:
     """A row for each chord, from a score that has a pulse. Some examples carry hints."""
     assert score.pulse is not None
     pulse, (take, chords, origins) = score.pulse, _take(score, rng)

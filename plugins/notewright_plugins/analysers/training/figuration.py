@@ -10,14 +10,14 @@ import numpy as np
 
 from notewright.arrays import Array, Rng
 from notewright.performance import Notes
-from notewright_plugins.analysers.training.scores import Score
+from notewright_plugins.analysers.training.scores import GriddedPiece
 
 _BEATS = 80
 _NEAREST_FIRST = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6])
 _QUICKEST_S, _SLOWEST_S = 0.07, 0.26
 
 
-def with_figuration(score: Score, rng: Rng) -> Score:
+def with_figuration(score: GriddedPiece, rng: Rng) -> GriddedPiece:
     """A stretch of the score in which scales or broken chords mostly take the place of one hand."""
     assert score.pulse is not None
     first = rng.integers(max(len(score.pulse.beats) - _BEATS, 1))

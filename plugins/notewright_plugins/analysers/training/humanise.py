@@ -7,7 +7,7 @@ import numpy as np
 from notewright.arrays import Array, Rng
 from notewright.performance import Notes, Performance
 from notewright_plugins.analysers.rhythm.outputs import DOWNBEATS
-from notewright_plugins.analysers.training.scores import Score
+from notewright_plugins.analysers.training.scores import GriddedPiece
 from notewright_plugins.lib.chords import Chords, moving_mean
 
 STRAY = -1
@@ -17,7 +17,7 @@ STRAY = -1
 class Take:
     """One playing of part of a score.
 
-    `origins` is `[notes]`: each note's index in the score, or `STRAY`. `clock` is as in `Score`.
+    `origins` is `[notes]`: each note's index in the score, or `STRAY`. `clock` is as in `GriddedPiece`.
     """
 
     performance: Performance
@@ -25,7 +25,7 @@ class Take:
     clock: Array
 
 
-def humanise(score: Score, part: slice, rng: Rng) -> Take:
+def humanise(score: GriddedPiece, part: slice, rng: Rng) -> Take:
     """The notes in `part` with a new tempo, rubato, touch, pedalling, key and mistakes."""
     written = score.written.notes[part]
     clock = _rubato(score, written, rng)
@@ -47,7 +47,7 @@ def _drift(times: Array, spacing: float, rng: Rng) -> Array:
     return np.asarray(np.interp(times, knots, rng.standard_normal(len(knots))))
 
 
-def _rubato(score: Score, written: Notes, rng: Rng) -> Array:
+def _rubato(score: GriddedPiece, written: Notes, rng: Rng) -> Array:
     places = np.unique(np.concatenate([written.onset, [written.onset[0] - 12, written.release.max() + 12]]))
     times = score.seconds(places.clip(score.clock[0, 0], score.clock[0, -1]))
     pace = np.diff(times[1:-1]).sum() / max(places[-2] - places[1], 1e-3) or 0.5
@@ -68,7 +68,7 @@ def _rubato(score: Score, written: Notes, rng: Rng) -> Array:
     return np.stack([places, np.concatenate([[0], steps.cumsum()])])
 
 
-def _pedalling(score: Score, written: Notes, clock: Array, rng: Rng) -> Array:
+def _pedalling(score: GriddedPiece, written: Notes, clock: Array, rng: Rng) -> Array:
     """None, or the score's own, or changes that favour beats and low notes as a pianist's do."""
     style, marked = rng.random(), score.written.pedal
     if style < 0.2:
@@ -91,7 +91,7 @@ def _pedalling(score: Score, written: Notes, clock: Array, rng: Rng) -> Array:
     return np.sort(presses[presses[:, 1] > presses[:, 0]], axis=None).reshape(-1, 2)
 
 
-def _stress(score: Score, places: Array) -> Array:
+def _stress(score: GriddedPiece, places: Array) -> Array:
     """`[places]`: 2 on a downbeat, 1 on another beat and 0 elsewhere."""
     if score.pulse is None:
         return np.zeros(len(places))

@@ -20,7 +20,7 @@ _SPARE_QUARTERS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Pulse:
+class WrittenBeats:
     """The written beats. All are `[beats]`: places in quarter notes, classes of `COUNTS`, and 1 if compound.
 
     The count is `UNKNOWN` where the bar is of a kind that is not learned from.
@@ -53,7 +53,7 @@ class Pulse:
 
 
 @dataclass(frozen=True, eq=False)
-class Score:
+class GriddedPiece:
     """A piece. `written` is timed in quarter notes, and has `hands` if the file has a track for each.
 
     `clock` is `[2, knots]`: places in quarter notes, and their times in seconds.
@@ -61,7 +61,7 @@ class Score:
 
     written: Performance
     clock: Array
-    pulse: Pulse | None = None
+    pulse: WrittenBeats | None = None
 
     def seconds(self, quarters: Array) -> Array:
         return np.asarray(np.interp(quarters, *self.clock))
@@ -78,7 +78,7 @@ def is_held_out(path: Path) -> bool:
     return zlib.crc32(path.stem.encode()) % _ONE_HELD_OUT_IN == 0
 
 
-def read_score(path: Path) -> Score:
+def read_score(path: Path) -> GriddedPiece:
     """It has a pulse if the file has a time signature, and hands if it has exactly two tracks of notes."""
     file = read_sequenced(path)
     played, tempo_map = file.performance, file.tempo_map
@@ -98,5 +98,5 @@ def read_score(path: Path) -> Score:
     signatures = [
         (tick / tempo_map.ticks_per_quarter, *rest) for tick, *rest in file.time_signatures.tolist()
     ]
-    pulse = Pulse.of(signatures, clock[0, -1]) if signatures else None
-    return Score(Performance(notes, quarters(played.pedal), hands=hands), clock, pulse)
+    pulse = WrittenBeats.of(signatures, clock[0, -1]) if signatures else None
+    return GriddedPiece(Performance(notes, quarters(played.pedal), hands=hands), clock, pulse)

@@ -7,7 +7,7 @@ import numpy as np
 
 from notewright.arrays import Array, Rng
 from notewright.performance import Metre, Notes, Performance
-from notewright_plugins.analysers.training.scores import Pulse, Score
+from notewright_plugins.analysers.training.scores import GriddedPiece, WrittenBeats
 
 _BARS = 48
 _SIGNATURES = [(4, 4)] * 9 + [(3, 4)] * 7 + [(6, 8)] * 3 + [(2, 4)]
@@ -19,7 +19,7 @@ _COMPOUND_CELLS = [(), (0,), (0, 4, 8), (0, 8), (0, 6, 8), (8,), (0, 2, 4, 6, 8,
 _CELL_WEIGHTS = [0.4, 1.0, 1.0, 0.4, 0.15, 0.1, 0.1, 0.05]
 
 
-def simple_tune(rng: Rng) -> Score:
+def simple_tune(rng: Rng) -> GriddedPiece:
     """A melody over one pattern of accompaniment, at a moderate tempo."""
     numerator, denominator = _SIGNATURES[rng.integers(len(_SIGNATURES))]
     metre = Metre(np.zeros(0), np.zeros(0), numerator, denominator)
@@ -36,7 +36,9 @@ def simple_tune(rng: Rng) -> Score:
     period = np.exp(rng.uniform(*np.log((0.6, 1.1) if metre.compound else (0.4, 0.85))))
     span = beats + 12
     clock = np.array([[0, span * quarters], [0, span * period]])
-    return Score(Performance(notes), clock, Pulse.regular(0, span * quarters, numerator, denominator))
+    return GriddedPiece(
+        Performance(notes), clock, WrittenBeats.regular(0, span * quarters, numerator, denominator)
+    )
 
 
 def _melody(metre: Metre, roots: Array, rng: Rng) -> Iterator[tuple[float, float, int, int]]:

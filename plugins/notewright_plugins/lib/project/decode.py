@@ -24,8 +24,10 @@ def read_project(path: Path) -> Performance:
     project = _validated(path)
     stated = project.stated or schema.Stated(True, project.metre is not None, True, True)
     notes = _notes(project.notes, path)
-    hands = notes.hand if notes.hand is not None and (notes.hand != UNKNOWN).all() else None
-    if project.stated and hands is not None:
+    hands = notes.hand
+    if hands is not None and (hands == UNKNOWN).any():
+        hands = None  # Estimates are all or none, so those beside a note without a hand count as stated.
+    elif project.stated and hands is not None:
         order = np.lexsort(([note.pitch for note in project.notes], [note.onset for note in project.notes]))
         fixed = np.array([note.hand_stated for note in project.notes], bool)[order]
         notes = replace(notes, hand=np.where(fixed, hands, UNKNOWN) if fixed.any() else None)

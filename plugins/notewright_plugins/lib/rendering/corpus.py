@@ -15,7 +15,7 @@ _NOTES_PER_SECOND, _PRESSES_PER_SECOND = 26, 4
 _LEAD_SECONDS = (-0.7, 2.5)  # from a passage's first note to the start of its clip
 _TRIMMED = 0.12  # the share of clips that begin on their first attack, as edited recordings do
 _NEVER = 1e4
-_LOTS = 1 << 21
+_TABLE_SIZE = 1 << 21
 
 
 class Corpus:
@@ -44,7 +44,9 @@ class Corpus:
         total = np.cumsum(
             np.concatenate([one / one.sum() * share for one, (_, share) in zip(chances, groups, strict=True)])
         )
-        self._lots = np.searchsorted(total, (np.arange(_LOTS) + 0.5) / _LOTS * total[-1]).astype(np.int32)
+        self._inverse_cdf = np.searchsorted(
+            total, (np.arange(_TABLE_SIZE) + 0.5) / _TABLE_SIZE * total[-1]
+        ).astype(np.int32)
 
     def draw(self, rng: Rng, seconds: float) -> tuple[Performance, Any, Any]:
         """A passage with room for `seconds` of dense music, its piece's number, and its time in the piece."""
@@ -53,7 +55,7 @@ class Corpus:
         def take(column: Any, index: Any) -> Any:
             return xp.take(column, index, axis=0, mode="clip")
 
-        first = take(self._lots, rng.integers(_LOTS))
+        first = take(self._inverse_cdf, rng.integers(_TABLE_SIZE))
         piece, rows = take(self._note_piece, first), first + np.arange(round(span * _NOTES_PER_SECOND))
         onset, release, pitch, velocity = (take(column, rows) for column in self._notes)
         same = (take(self._note_piece, rows) == piece) & (rows < len(self._note_piece))
