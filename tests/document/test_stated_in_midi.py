@@ -39,6 +39,12 @@ def test_changes_of_time_and_key_reach_the_score(sequenced):
     assert xml.find(".//accidental") is xml.find(".//time-modification") is None
 
 
+def test_a_grace_note_before_a_change_of_beat_adds_no_bar(sequenced):
+    notes = [*scale(8), (7.92, 0.08, 74), *scale(12, 0.5, 72, 8)]
+    score, xml = score_of(sequenced(("", notes), signatures=[(0, 4, 4), (8, 6, 8)]))
+    assert (bar_lengths(score), len(score.notes), len(xml.findall(".//grace"))) == ([4, 4, 2, 2], 21, 1)
+
+
 def test_a_short_first_bar_is_a_pickup(sequenced):
     path = sequenced(("", [(0, 0.5, 67), *scale(9, start=0.5)]), signatures=[(0, 1, 8), (0.5, 3, 4)])
     assert read(path).metre.signatures == ((-np.inf, TimeSignature(3, 4)),)

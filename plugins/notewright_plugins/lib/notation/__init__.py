@@ -1,7 +1,6 @@
 """From a performance to a written score.
 
-`sections` cuts it where the kind of beat changes. For each, `timeline` lays out beats and bars,
-`rhythm` and `quantise` put the notes on them, `voices` and `values`
+`timeline` lays out beats and bars, `rhythm` and `quantise` put the notes on them, `voices` and `values`
 choose what is written, `spelling`, `clefs` and `marks` add the signs, `score` gathers it all, `musicxml`
 exports it with music21, and `engraving` draws it with Verovio. Positions and lengths are whole ticks.
 """

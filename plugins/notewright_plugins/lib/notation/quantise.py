@@ -1,8 +1,8 @@
 """A performance's notes, moved to the grid of its metre."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from notewright.arrays import Array
 from notewright.performance import LEFT_HAND, RIGHT_HAND
 from notewright_plugins.lib.chords import TOGETHER_SECONDS, chord_begins
 from notewright_plugins.lib.notation.rhythm import Stroke, read_rhythm
-from notewright_plugins.lib.notation.sections import sections
 from notewright_plugins.lib.notation.timeline import SHORTEST, Timeline, is_plain
 
 _MIDDLE_C = 60
@@ -34,6 +33,51 @@ class Placement:
     grace: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A stretch with one kind of beat, on a timeline of its own. It has the notes at `indices` of the whole.
+
+    `start` and `stop` are the ticks of the bar lines that it shares with other sections.
+    """
+
+    performance: Performance
+    indices: Array
+    placement: Placement
+    start: int | None = None
+    stop: int | None = None
+
+
+def sections(performance: Performance) -> Iterator[Section]:
+    """From the first with a note to the last."""
+    onsets, waiting = performance.notes.onset, np.arange(len(performance.notes))
+    signatures = performance.metre.signatures if performance.metre and len(onsets) else ()
+    changes = [next(run)[0] for _, run in groupby(signatures, lambda change: change[1].quarters_per_beat)]
+    for start, stop in pairwise([-np.inf, *changes[1:], np.inf]):
+        opens, indices = len(waiting) == len(onsets), waiting[onsets[waiting] < stop - TOGETHER_SECONDS]
+        span = performance.between(start, stop) if len(changes) > 1 else performance
+        placement = place(span.select(indices))
+        first, last = (
+            placement.timeline.nearest_barline(time) if np.isfinite(time) else None for time in (start, stop)
+        )
+        # An early note or a grace note may belong to the next section's first beat.
+        if last is not None and (placement.ticks >= last).any():
+            indices = indices[placement.ticks < last]
+            placement = place(span.select(indices))
+        if first is not None and not opens:
+            placement = replace(placement, ticks=np.maximum(placement.ticks, first))
+        waiting = np.setdiff1d(waiting, indices, assume_unique=True)
+        if len(indices) or not opens or not len(onsets):
+            yield Section(
+                span.select(indices),
+                indices,
+                placement,
+                None if opens else first,
+                last if len(waiting) else None,
+            )
+        if not len(waiting):
+            return
+
+
 def quantise(performance: Performance) -> Performance:
     """The performance with onsets and releases on the grid of `performance.metre`, in seconds still.
 
@@ -43,7 +87,7 @@ def quantise(performance: Performance) -> Performance:
     notes = performance.notes
     onset, length = np.zeros((2, len(notes)))
     for section in sections(performance):
-        onset[section.indices], length[section.indices] = _on_grid(section.performance)
+        onset[section.indices], length[section.indices] = _on_grid(section.performance, section.placement)
     onset = np.maximum(onset, min(0.0, notes.onset.min(initial=0)))
     release = onset + length
 
@@ -58,9 +102,8 @@ def quantise(performance: Performance) -> Performance:
     return replace(performance, notes=moved).select(np.lexsort((moved.pitch, moved.onset)))
 
 
-def _on_grid(performance: Performance) -> tuple[Array, Array]:
+def _on_grid(performance: Performance, placement: Placement) -> tuple[Array, Array]:
     """`[notes]` onsets and lengths, in seconds."""
-    placement = place(performance)
     timeline, onsets = placement.timeline, placement.ticks - placement.grace * SHORTEST
     lines = np.union1d(placement.ticks, np.arange(len(timeline.seconds)) * timeline.beat)
     releases = np.where(placement.grace, onsets + SHORTEST, _releases(performance, placement, lines))

@@ -1,6 +1,5 @@
 """A performance as bars of written notes on two staves, with every choice made and no library's types."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
@@ -11,8 +10,7 @@ from notewright import Key, Performance, TimeSignature
 from notewright.performance import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN
 from notewright_plugins.lib.notation.clefs import Register, find_registers
 from notewright_plugins.lib.notation.marks import pedal_marks, tempo_marks
-from notewright_plugins.lib.notation.quantise import place
-from notewright_plugins.lib.notation.sections import Section, sections
+from notewright_plugins.lib.notation.quantise import Section, sections
 from notewright_plugins.lib.notation.spelling import Spelling, signature_alter, spell
 from notewright_plugins.lib.notation.timeline import Timeline, is_plain
 from notewright_plugins.lib.notation.values import Pulse, Value, beam_types
@@ -96,7 +94,7 @@ def build_score(performance: Performance) -> Score:
 
 def _passage(section: Section) -> Passage:
     performance = section.performance
-    placement, notes = place(performance), performance.notes
+    placement, notes = section.placement, performance.notes
     timeline = placement.timeline
     changes = {timeline.nearest_barline(seconds): key for seconds, key in performance.key_changes}
     keys = {0: performance.key or Key()} | changes
@@ -129,10 +127,10 @@ def _bars(timeline: Timeline, chords: Sequence[Chord], section: Section) -> list
     """From the first note to the last, or to the ends that the section shares with others."""
     beat = timeline.beat
     starts, stops = [chord.start for chord in chords], [chord.stop for chord in chords]
-    if math.isfinite(section.stop):
-        stops = [timeline.nearest_barline(section.stop), *(start + 1 for start in starts)]
-    if math.isfinite(section.start):
-        starts = [timeline.nearest_barline(section.start), *starts]
+    if section.stop is not None:
+        stops = [section.stop, *(start + 1 for start in starts)]
+    if section.start is not None:
+        starts = [section.start, *starts]
     first = min(starts, default=0)
     last = max([*stops, first + 1])
     bars = [
@@ -140,8 +138,8 @@ def _bars(timeline: Timeline, chords: Sequence[Chord], section: Section) -> list
         for line, stop in pairwise(timeline.barlines)
         if stop > first and line < last
     ]
-    alone = len(bars) == 1 and math.isinf(section.stop)
-    if alone or math.isfinite(section.start):
+    alone = len(bars) == 1 and section.stop is None
+    if alone or section.start is not None:
         return bars
     line, pulse = bars[0].line, bars[0].pulse
     edges = [edge for chord in chords for edge in (chord.start, chord.stop) if edge // beat == first // beat]

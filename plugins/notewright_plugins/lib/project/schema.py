@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from annotated_types import Interval, MaxLen
+from pydantic import StringConstraints
 
 from notewright.io.midi import LONGEST_HOURS, MOST_NOTES
 from notewright.options import Count, Fraction, Pitch
@@ -13,6 +14,7 @@ from notewright_plugins.lib.metres import QUICKEST_TEMPO, SLOWEST_TEMPO
 Seconds = Annotated[float, Interval(ge=-(LONGEST_HOURS + 1) * 3600, le=(LONGEST_HOURS + 1) * 3600)]
 Cents = Annotated[float, Interval(ge=-1200, le=1200)]
 Number = Annotated[int, Interval(ge=0, lt=2**53)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 _MOST_CHANGES = MaxLen(10_000)
 
 
@@ -24,11 +26,11 @@ class Note:
     pitch: Pitch
     velocity: Annotated[int, Interval(ge=0, le=127)] = 64
     confidence: Fraction = 1
-    hand: Literal["right", "left"] | None = None
+    hand: Word | None = None
     hand_stated: bool = False
     voice: Number | None = None
     spelling: str | None = None
-    ornament: str | None = None
+    ornament: Word | None = None
 
 
 @dataclass
