@@ -13,6 +13,7 @@ import onnx
 from onnx import numpy_helper
 
 from notewright.arrays import Array
+from notewright.networks.graph import TRACED
 from notewright.networks.onnx_runtime import onnxruntime, quantization_tools
 
 _LARGEST_WEIGHT = 64
@@ -44,7 +45,9 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
     quantization = quantization_tools()
     feeds = [{model.graph.input[0].name: clip} for clip in clips]
     simplified = _optimised(model, _LEVELS.ORT_ENABLE_BASIC)
-    body = _before_last_layers(simplified.graph)
+    _clear_nans(simplified.graph)
+    # The steps inside a traced layer, such as a mask of -1e9, do not fit in 8 bits.
+    body = [node for node in _before_last_layers(simplified.graph) if TRACED not in node.name]
     by_channel = {node.input[1]: [{"axis": 0}] for node in body if node.op_type == "Conv"}
     with TemporaryDirectory() as folder:
         logging.disable(logging.WARNING)  # it advises the simplification that was just done
@@ -69,9 +72,19 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
     return fused
 
 
+def _clear_nans(graph: onnx.GraphProto) -> None:
+    """JAX's variance holds a NaN, for an empty input. Calibration would fail to find its range."""
+    stored = _Constants(graph)
+    for name in [one.name for one in graph.initializer if one.data_type == onnx.TensorProto.FLOAT]:
+        (values,) = stored.read([name])
+        if np.isnan(values).any():
+            stored.write(name, np.nan_to_num(values))
+
+
 def _input_means(exact: onnx.ModelProto, feeds: Sequence[dict[str, Array]]) -> dict[str, Array]:
     """What each convolution reads on average, `[channels]`, by the name of its kernel."""
-    sources = {node.input[1]: node.input[0] for node in exact.graph.node if node.op_type == "Conv"}
+    convolutions = (node for node in exact.graph.node if node.op_type == "Conv" and TRACED not in node.name)
+    sources = {node.input[1]: node.input[0] for node in convolutions}
     probed = deepcopy(exact)
     for kernel, source in sources.items():
         probed.graph.node.append(onnx.helper.make_node("GlobalAveragePool", [source], [f"{kernel}_mean"]))
