@@ -127,15 +127,16 @@ def _join_by_copying(graph: onnx.GraphProto, exact: onnx.ModelProto, means: dict
     stored = _Constants(graph)
     described = onnx.shape_inference.infer_shapes(exact).graph.value_info
     axes = {one.name: [axis.dim_value for axis in one.type.tensor_type.shape.dim] for one in described}
-    parts = {node.name: node.input for node in exact.graph.node if node.op_type == "Concat"}
+    originals = {node.name: node for node in exact.graph.node if node.op_type == "Concat"}
     for join in (node for node in graph.node if node.op_type == "QLinearConcat"):
         conv, *others = (node for node in graph.node if join.output[0] in node.input)
         if others or conv.op_type != "QLinearConv" or len(conv.input) < 9:
             continue
         names = conv.input[3], conv.input[4], conv.input[8]
         (kernel, steps, bias), (scale, zero) = stored.read(names), stored.read(join.input[:2])
-        widths = [axes[name][join.attribute[0].i] for name in parts[join.name]]
-        if kernel[0].size != sum(widths):
+        original = originals[join.name]  # Its channels may come first, where those of `join` come last.
+        widths = [axes[name][original.attribute[0].i] for name in original.input]
+        if join.attribute[0].i not in (-1, kernel.ndim - 1) or kernel[0].size != sum(widths):
             continue
         scales, zeros = (np.repeat(stored.read(join.input[first::3]), widths) for first in (3, 4))
         weights = kernel.reshape(len(kernel), -1) * steps[:, None] * scales / scale
