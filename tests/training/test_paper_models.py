@@ -69,7 +69,7 @@ class Normalised(ModelA):
 
     def build(self, shapes):
         features = keras.Input((None, shapes.bins, shapes.channels))
-        x = keras.layers.LayerNormalization()(keras.layers.Reshape((-1, shapes.bins))(features))
+        x = keras.layers.Masking()(keras.layers.Reshape((-1, shapes.bins))(features))
         return keras.Model(features, {"mnpm": keras.layers.Dense(128, "sigmoid")(x)})
 
 

@@ -41,7 +41,7 @@ WriterOptions: TypeAlias = Annotated[
 ]
 Cluster: TypeAlias = Annotated[
     str | None,
-    typer.Option(metavar="ADDRESS", help="Spread the work over a Ray cluster; 'local' starts one here."),
+    typer.Option(metavar="ADDRESS", help="Spread the work over a running Ray cluster, or 'local' processes."),
 ]
 AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 

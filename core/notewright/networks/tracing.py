@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -49,7 +50,8 @@ def _with_jax2onnx(function: Callable[..., Any], tensors: Sequence[Any]) -> onnx
     """As Keras's export would, but that gives each input a length of its own, so that no two can be added."""
     import notewright.networks.onnx_runtime  # noqa: F401  Telemetry goes off before jax2onnx can load it.
 
-    # isort: split
+    if not find_spec("jax2onnx"):
+        raise ImportError('tracing it needs an extra: pip install ".[export]"')
     import jax
     import jax2onnx  # type: ignore
 

@@ -8,26 +8,13 @@ from onnx import TensorProto, helper, numpy_helper
 from notewright.arrays import Array, Rng
 from notewright.components import KerasModel
 from notewright.networks.backend import keras
-from notewright.networks.export import Graph, to_onnx
+from notewright.networks.export import to_onnx
 from notewright_plugins.analysers.training.examples import Example
 from notewright_plugins.analysers.training.scores import UNKNOWN
 
 _BATCH, _ROWS = 12, 320
 _POOL = 4000
 _NEW_PER_BATCH = 3
-
-
-class _Recurrent(keras.layers.Bidirectional):  # type: ignore[misc]
-    """A GRU run in both directions, with an ONNX form."""
-
-    def to_onnx(self, graph: Graph, rows: str) -> str:
-        directions = self.forward_layer.get_weights(), self.backward_layer.get_weights()
-        kernel, recurrent, bias = map(np.stack, zip(*directions, strict=True))
-        time_first = graph.op("Transpose", rows, perm=[1, 0, 2])
-        weights = kernel.mT, recurrent.mT, bias.reshape(2, -1)
-        options = {"direction": "bidirectional", "hidden_size": recurrent.shape[1], "linear_before_reset": 1}
-        states = graph.op("GRU", time_first, *weights, **options)
-        return graph.op("Reshape", graph.op("Transpose", states, perm=[2, 0, 1, 3]), np.array([0, 0, -1]))
 
 
 def build(
@@ -48,7 +35,9 @@ def build(
         )
         stream = layers.Add()([stream, convolution(layers.ReLU()(stream))])
     if memory:
-        stream = layers.Concatenate()([stream, _Recurrent(layers.GRU(memory, return_sequences=True))(stream)])
+        stream = layers.Concatenate()(
+            [stream, layers.Bidirectional(layers.GRU(memory, return_sequences=True))(stream)]
+        )
     stream = layers.Dense(width * 3 // 2, activation="relu")(stream)
     return keras.Model(rows, {name: layers.Dense(size, name=name)(stream) for name, size in classes.items()})
 
