@@ -2,11 +2,7 @@
 
 A plugin provides a factory, usually a frozen dataclass. The factory's typed signature is its recipe schema
 and its docstring is its help. Calling it must be quick and read no file; it raises `ValueError` for options
-that do not go together. Any component of a recipe may also have:
-
-- `check(shapes)`, which raises `ValueError` if it cannot work with those `Shapes`; an augmenter's
-  `check_audio` and `check_features` do the same for one stage only;
-- `traceable = True`, if it keeps to fixed shapes and to `arrays.namespace`, so that JAX can compile it.
+that do not go together. What a component may have besides is declared in `registry.abilities`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -89,9 +85,9 @@ class Extractor(Protocol):
 
 
 class Labeler(Protocol):
-    """A performance to named targets, each `[frames, columns]` from 0 to 1.
+    """A performance to named targets, each `[frames, columns]`.
 
-    An optional `missing(performance)` names the labels that a pair with this MIDI file cannot give.
+    Its `label_types` gives a `Label` for each; without it, they run from 0 to 1.
     """
 
     def __call__(self, performance: Performance, grid: Grid, frames: int) -> Mapping[str, Array]: ...
@@ -108,7 +104,7 @@ class Augmenter(Protocol):
 
 
 class Model(Protocol):
-    """A Keras model from `[batch, frames, bins, channels]` to a dict of outputs shaped like the labels."""
+    """A Keras model from `[batch, frames, bins, channels]` to a dict shaped like some or all labels."""
 
     @property
     def reach(self) -> int:
@@ -124,7 +120,6 @@ class Decoder(Protocol):
     """Predictions to a performance. A long recording is decoded in overlapping stretches.
 
     `sensitivity` runs from 0 (few false notes) to 1 (few missed notes); at 0.5 the decoder's options hold.
-    An optional `finish(performance) -> performance` sees a whole recording's result; a stream has none.
     """
 
     def __call__(self, predictions: Predictions, sensitivity: float = 0.5) -> Performance: ...

@@ -1,14 +1,18 @@
 """The data that passes between components. Arrays are float32 and time comes first."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 from notewright.arrays import Array
+from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
 from notewright.performance import Performance
 
 STANDARD_RMS = 0.07
 """The level at which models hear music, in training and after."""
+
+LabelKind: TypeAlias = Literal["binary", "value", "class"]
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,47 @@ class Features:
     silence: float = 0.0
 
 
+@dataclass(frozen=True)
+class Label:
+    """What a label holds.
+
+    kind: `binary` is on (1), off (0) or partly on; `value` is a quantity; `class` is an index into `classes`.
+    range: the least and the greatest value.
+    lowest_pitch: the MIDI pitch of the first column, where the columns are a semitone apart.
+    instants: it marks moments of a note, such as its start, and not the time for which the note lasts.
+    """
+
+    kind: LabelKind
+    range: tuple[float, float] = (0, 1)
+    lowest_pitch: int | None = None
+    instants: bool = False
+    classes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(LabelKind):
+            raise ValueError(f"a label's kind is one of {', '.join(get_args(LabelKind))}, not {self.kind!r}")
+        if self.kind == "class" and (len(self.classes) < 2 or self.range != (0, len(self.classes) - 1)):
+            raise ValueError("a label of classes needs two or more: make it with Label.categorical")
+        if not self.range[0] < self.range[1] or (self.kind == "binary" and self.range != (0, 1)):
+            raise ValueError("a label's range is (low, high), and (0, 1) for a binary one")
+
+    @classmethod
+    def categorical(cls, classes: int | Sequence[str]) -> Self:
+        """From the names of the classes, or their number."""
+        names = tuple(map(str, range(classes) if isinstance(classes, int) else classes))
+        return cls("class", (0, len(names) - 1), classes=names)
+
+    @classmethod
+    def assumed(cls, columns: int) -> Self:
+        """For a label of frames whose labeler states nothing."""
+        return cls("binary", lowest_pitch={PITCHES: 0, KEYS: LOWEST_KEY}.get(columns))
+
+    def holds(self, values: Array) -> bool:
+        """Whether all of them are in the range, and whole if they are classes."""
+        inside = (values >= self.range[0] - _ROUNDING) & (values <= self.range[1] + _ROUNDING)
+        return bool(inside.all() and not (self.kind == "class" and (values % 1).any()))
+
+
 @dataclass(frozen=True, eq=False)
 class AudioExample:
     """Sound with its true performance."""
@@ -67,15 +112,23 @@ class AudioExample:
 
 @dataclass(frozen=True, eq=False)
 class FeatureExample:
-    """Features with their named labels, each `[frames, columns]`. Zero is the label of silence."""
+    """Features with their named labels, each `[frames, columns]`. Zero is the label of silence.
+
+    `stated` holds the labeler's `label_types`. The engine puts it back after each augmenter.
+    """
 
     features: Features
     labels: Mapping[str, Array]
+    stated: Mapping[str, Label] = field(default_factory=dict)
+
+    @property
+    def label_types(self) -> dict[str, Label]:
+        return _stated_or_assumed(self.stated, {name: one.shape[1] for name, one in self.labels.items()})
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """A model's outputs, named and shaped like its labels, from 0 to 1."""
+    """A model's outputs, named and shaped like the labels that it predicts, and in their ranges."""
 
     outputs: Mapping[str, Array]
     grid: Grid
@@ -86,7 +139,7 @@ class Shapes:
     """What a recipe's feature examples look like: known before any audio is read.
 
     `channels` counts feature channels, which `audio_channels` of sound give. `labels` maps each label's
-    name to its number of columns.
+    name to its number of columns, and `stated` holds the labeler's `label_types`.
     """
 
     grid: Grid
@@ -95,3 +148,12 @@ class Shapes:
     lowest_pitch: int | None
     audio_channels: int
     labels: Mapping[str, int]
+    stated: Mapping[str, Label] = field(default_factory=dict)
+
+    @property
+    def label_types(self) -> dict[str, Label]:
+        return _stated_or_assumed(self.stated, self.labels)
+
+
+def _stated_or_assumed(stated: Mapping[str, Label], columns: Mapping[str, int]) -> dict[str, Label]:
+    return {name: stated.get(name) or Label.assumed(count) for name, count in columns.items()}

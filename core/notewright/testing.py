@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,14 +11,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from notewright.arrays import Array
 from notewright.components import Augmenter, Stage
-from notewright.data import Audio, AudioExample, FeatureExample, Features, Grid, Shapes
+from notewright.data import Audio, AudioExample, FeatureExample, Features, Grid, Label, Shapes
+from notewright.hookspecs import PROJECT
 from notewright.instruments import PITCHES, pitch_to_hz
 from notewright.performance import Notes, Performance
+from notewright.registry import Registry
+from notewright.registry.abilities import Abilities, misspellings
 
 _Example: TypeAlias = AudioExample | FeatureExample
 
 _GRID = Grid(rate=16_000, hop=512)
 _FRAMES = 128
+_ROLL = Label("binary", lowest_pitch=0)
 _WINDOW = 1024
 # High enough for the window to tell neighbouring semitones apart, and low enough for a telephone.
 _PLANTED_PITCHES = (84, 77, 95, 80, 89, 74, 98, 92)
@@ -27,12 +32,14 @@ def check_augmenter(augmenter: Augmenter, *, seeds: int = 8, tolerance: float = 
     """Raises `AssertionError`, with the cause, unless the augmenter keeps its contract.
 
     It runs at each of its stages, in mono and in stereo where its checks allow, on planted notes: pure
-    tones, or lines in 128 semitone bins labelled by `mnpm`. One seed must give one result, the input must
-    stay as it was, arrays must be finite float32, and the notes must be found where the new labels say.
+    tones, or lines in 128 semitone bins labelled by a piano roll. One seed must give one result, the input
+    must stay as it was, arrays must be finite float32, and the notes must be found where the new labels say.
     `tolerance` is the share of them that may be missing or unlabelled. An augmenter with
     `keeps_labels = True` must return its labels unchanged instead.
     """
-    for stage in getattr(augmenter, "stages", ("audio", "features")):
+    for text in misspellings("augmenter", augmenter, _field_names(augmenter)):
+        raise AssertionError(f"{augmenter!r} {text}")
+    for stage in Abilities.of(augmenter).stages:
         _require(stage in ("audio", "features"), f"{augmenter!r}: {stage!r} in `stages` is not a stage")
         for channels in _accepted_channels(augmenter, stage):
             for seed in range(seeds):
@@ -48,13 +55,20 @@ def _require(condition: Any, complaint: str) -> None:
         raise AssertionError(complaint)
 
 
+@cache
+def _roll_name() -> str:
+    """What the built-in labelers call a piano roll, since an augmenter may look it up by that name."""
+    built_in = [one for one in Registry().components("labeler").values() if one.package == PROJECT]
+    stated = [Abilities.of(one.factory).label_types or {} for one in built_in]
+    return next((name for types in stated for name in types if types[name] == _ROLL), "roll")
+
+
 def _accepted_channels(augmenter: Augmenter, stage: Stage) -> list[int]:
-    checks = [getattr(augmenter, name) for name in ("check", f"check_{stage}") if hasattr(augmenter, name)]
-    accepted, refusal = [], None
+    accepted, refusal, name = [], None, _roll_name()
     for channels in (1, 2):
         try:
-            for check in checks:
-                check(Shapes(_GRID, PITCHES, channels, 0, channels, {"mnpm": PITCHES}))
+            shapes = Shapes(_GRID, PITCHES, channels, 0, channels, {name: PITCHES}, {name: _ROLL})
+            Abilities.of(augmenter).check_at(stage, shapes)
             accepted.append(channels)
         except ValueError as error:
             refusal = error
@@ -73,15 +87,19 @@ def _check_once(augmenter: Augmenter, example: _Example, seed: int, tolerance: f
     for one in results:
         _require(type(one) is type(example), f"it returned {type(one).__name__}, not the kind that it took.")
         _check_form(one, original)
-        if getattr(augmenter, "keeps_labels", False):
+        if Abilities.of(augmenter).keeps_labels:
             _require(_labels_kept(one, original), "it declares `keeps_labels`, but changed the labels.")
         else:
             _check_in_step(one, tolerance)
 
 
+def _field_names(value: Any) -> list[str]:
+    return [field.name for field in fields(value)] if is_dataclass(value) else []
+
+
 def _leaves(value: Any) -> Iterator[Any]:
     if is_dataclass(value):
-        value = [getattr(value, field.name) for field in fields(value)]
+        value = [getattr(value, name) for name in _field_names(value)]
     if isinstance(value, Mapping | list):
         for part in value.items() if isinstance(value, Mapping) else value:
             yield from _leaves(list(part) if isinstance(part, tuple) else part)
@@ -120,14 +138,15 @@ def _check_form(result: _Example, original: _Example) -> None:
     _require(len({len(array) for array in arrays.values()}) == 1, "features and labels differ in length.")
     _require(_clock(result) == _clock(original), "it changed the sample rate or the grid.")
     if isinstance(result, FeatureExample):
-        label = result.labels["mnpm"]
-        _require(label.min() >= 0 and label.max() <= 1, "the labels left the range from 0 to 1.")
+        _require(_ROLL.holds(result.labels[_roll_name()]), "the labels left the range from 0 to 1.")
 
 
 def _labels_kept(result: Any, original: Any) -> bool:
     if isinstance(result, AudioExample):
         return _same(result.performance, original.performance)
-    return np.array_equal(np.argwhere(result.labels["mnpm"]), np.argwhere(original.labels["mnpm"]))
+    return np.array_equal(
+        np.argwhere(result.labels[_roll_name()]), np.argwhere(original.labels[_roll_name()])
+    )
 
 
 def _planted_example(stage: Stage, channels: int) -> _Example:
@@ -144,7 +163,7 @@ def _planted_example(stage: Stage, channels: int) -> _Example:
     if stage == "features":
         label = _roll(performance, _FRAMES).astype(np.float32)
         features = Features(label[..., None] * balance + 0.01, _GRID, lowest_pitch=0)
-        return FeatureExample(features, {"mnpm": label})
+        return FeatureExample(features, {_roll_name(): label}, {_roll_name(): _ROLL})
     time = np.arange(_FRAMES * _GRID.hop) / _GRID.rate
     samples = np.zeros(len(time), np.float32)
     for note in notes:
@@ -203,7 +222,7 @@ def _check_in_step(example: _Example, tolerance: float) -> None:
         # The window blurs a tone into the next semitones and frames, and a room makes it ring on.
         present, allowed = _audible(strength) & _on_ridge(strength), _widened(labelled, 1, 4)
     else:
-        strength, label = example.features.values.max(axis=-1), example.labels["mnpm"]
+        strength, label = example.features.values.max(axis=-1), example.labels[_roll_name()]
         labelled, present, allowed = label > 0.5, _audible(strength), label > 0.1
     loud = _prominent(strength)
     for stray, cells, fault in (

@@ -99,6 +99,11 @@ def test_keeping_the_labels_must_be_true_where_it_is_declared():
         check_augmenter(declared(on_label(np.flipud), "features", keeps_labels=True))
 
 
+def test_a_misspelt_ability_fails_the_check():
+    with pytest.raises(AssertionError, match="Did you mean 'keeps_labels'"):
+        check_augmenter(declared(lambda one: one, "features", keep_labels=True))
+
+
 def test_an_augmenter_that_refuses_every_example_does_not_pass():
     def refuse(shapes):
         raise ValueError("needs six channels")

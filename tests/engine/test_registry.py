@@ -1,11 +1,13 @@
 import json
 import subprocess
 import sys
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
 
 from notewright import PluginError, Registry, UsageError, hookimpl
+from notewright.registry import KINDS
 
 GOOD = '''
 from notewright import hookimpl
@@ -89,6 +91,42 @@ def test_only_the_hook_of_the_kind_in_use_is_called():
     assert calls == []
     registry.components("model"), registry.components("model")
     assert calls == ["models"]
+
+
+@pytest.mark.parametrize(
+    ("hook", "written", "meant"),
+    [
+        ("decoders", "finnish", "finish"),
+        ("augmenters", "stage", "stages"),
+        ("augmenters", "keep_labels", "keeps_labels"),
+        ("augmenters", "check_feature", "check_features"),
+        ("extractors", "tracable", "traceable"),
+        ("labelers", "labeltypes", "label_types"),
+        ("writers", "need", "needs"),
+    ],
+)
+@pytest.mark.parametrize("is_class", [True, False])
+def test_a_misspelt_ability_is_reported_once(caplog, hook, written, meant, is_class):
+    kind = type("Mine", (), {written: ()})
+    factories = {"mine": kind if is_class else lambda: kind()}
+    registry = Registry([SimpleNamespace(**{f"notewright_{hook}": hookimpl(lambda: factories)})])
+    registry.components(hook[:-1])
+    assert len(caplog.messages) == is_class
+    registry.create(hook[:-1], "mine"), registry.create(hook[:-1], "mine")
+    [warning] = caplog.messages
+    assert f"'mine' of SimpleNamespace has '{written}'" in warning and f"Did you mean '{meant}'?" in warning
+
+
+def test_options_helpers_and_the_built_ins_are_not_taken_for_misspellings(caplog):
+    @dataclass
+    class Mine:
+        stage: int = 1
+        check = checks = finnish = None
+
+    registry = Registry([SimpleNamespace(notewright_augmenters=hookimpl(lambda: {"mine": Mine}))])
+    registry.create("augmenter", "mine")
+    assert all(registry.components(kind) for kind in KINDS if kind != "reader")
+    assert caplog.messages == []
 
 
 def test_create_checks_and_converts_options(registry):

@@ -12,6 +12,7 @@ from PIL import Image
 from scipy import stats
 
 from notewright import FeatureExample, Features, Grid, Predictions
+from notewright.data import Label
 from notewright.reports.comparison import (
     compare,
     comparison_figure,
@@ -75,7 +76,7 @@ def test_a_run_report_on_real_audio_without_note_matrices_or_history():
 @pytest.mark.parametrize(("columns", "pitches"), [(88, (20.5, 108.5)), (128, (-0.5, 127.5))])
 def test_a_note_matrix_is_drawn_at_its_pitches_and_frame_times(columns, pitches):
     axes = Figure().subplots()
-    draw_note_matrix(axes, np.zeros((50, columns)), GRID)
+    draw_note_matrix(axes, np.zeros((50, columns)), GRID, Label.assumed(columns))
     assert axes.images[0].get_extent() == pytest.approx((-0.01, 0.99, *pitches))
 
 

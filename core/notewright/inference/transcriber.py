@@ -29,6 +29,7 @@ from notewright.networks.folder import ModelFolder
 from notewright.networks.runtime import Runtime, load_network
 from notewright.performance import Performance, Source
 from notewright.registry import Registry
+from notewright.registry.abilities import Abilities
 from notewright.workers import cores, map_ahead, progress_bar, use_one_blas_thread
 
 DEFAULT_MODEL = "piano"
@@ -75,7 +76,7 @@ class Transcriber:
         decoder: Decoder = folder.component("decoder")
         self._extractor: Extractor = folder.component("extractor")
         self._decode = partial(decoder, sensitivity=sensitivity)
-        self._finish: Callable[[Performance], Performance] = getattr(decoder, "finish", lambda whole: whole)
+        self._finish = Abilities.of(decoder).finish
         self._network = load_network(folder, runtime)
         self._rate, self._channels = self._extractor.grid.rate, folder.shapes.audio_channels
         self._chunk_frames, self._margin = chunk_frames, folder.reach + self._extractor.reach

@@ -12,10 +12,12 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.components import KerasModel, Kind
-from notewright.data import Grid, Shapes
+from notewright.data import Grid, Label, Shapes
 from notewright.errors import ModelError, NotewrightError, UsageError, suggest
 from notewright.io.files import staged
 from notewright.registry import Registry
+from notewright.registry.abilities import Abilities
+from notewright.registry.signatures import tupled
 
 FORMAT = 1
 MOST_BYTES = 1 << 30
@@ -28,11 +30,11 @@ _NEEDED: tuple[Kind, ...] = ("extractor", "model", "decoder")
 
 def describe(resolved: dict[str, Any], shapes: Shapes, reach: int) -> str:
     """The content of `DESCRIPTION`: the part of a resolved recipe that transcription needs."""
-    components = {kind: resolved[kind] for kind in _NEEDED}
-    return (
-        json.dumps({"format": FORMAT, "reach": reach, "shapes": asdict(shapes), **components}, indent=2)
-        + "\n"
-    )
+    components: dict[str, Any] = {kind: resolved[kind] for kind in _NEEDED}
+    sizes = asdict(shapes)
+    stated = sizes.pop("stated")  # Format 1 has no place for it within the shapes.
+    description = {"format": FORMAT, "reach": reach, "shapes": sizes, **components}
+    return json.dumps(description | ({"label_types": stated} if stated else {}), indent=2) + "\n"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class ModelFolder:
                 raise ModelError(
                     f"{path}: its format, {stored['format']}, is newer than {FORMAT}. Upgrade Notewright."
                 )
-            shapes = Shapes(**stored["shapes"] | {"grid": Grid(**stored["shapes"]["grid"])})
+            stated = {name: Label(**tupled(one)) for name, one in stored.get("label_types", {}).items()}
+            shapes = Shapes(**stored["shapes"] | {"grid": Grid(**stored["shapes"]["grid"])}, stated=stated)
             return cls(path, shapes, int(stored["reach"]), {kind: stored[kind] for kind in _NEEDED}, registry)
 
     def component(self, kind: Kind) -> Any:
@@ -68,8 +71,7 @@ class ModelFolder:
                     f"{self.path}: needs the {kind} '{name}'. Install the plugin that provides it."
                 )
             component = self.registry.get(kind, name).build(options)
-            if hasattr(component, "check"):
-                component.check(self.shapes)
+            Abilities.of(component).check(self.shapes)
             return component
 
     def read(self, name: str) -> bytes:

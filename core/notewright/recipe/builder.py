@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from notewright.components import Dataset, Kind, Stage
 from notewright.errors import UsageError, suggest
@@ -13,6 +13,7 @@ from notewright.recipe.layers import COMPONENT_SECTIONS, as_section
 from notewright.recipe.pipeline import Pipeline, Step
 from notewright.recipe.settings import ExportSettings, TrainSettings
 from notewright.registry import Registry
+from notewright.registry.abilities import Abilities
 from notewright.registry.signatures import Option, options_of, plain
 from notewright.registry.validation import Keys, existing_path, validate
 
@@ -172,7 +173,7 @@ class Builder:
             if (augmenter := self._component("augmenter", keys)) is None:
                 continue
             name, chance = self._resolved[keys]["use"], self._resolved[keys][_PROBABILITY.name]
-            if stage not in (stages := getattr(augmenter, "stages", get_args(Stage))):
+            if stage not in (stages := Abilities.of(augmenter).stages):
                 self.refuse(keys, f"'{name}' does not work on {stage}. Move it to augment.{stages[0]}.")
                 del self._built[keys]
             has_its_own = _PROBABILITY.name in self.registry.get("augmenter", name).options
@@ -206,11 +207,14 @@ class Builder:
         except ValueError as error:
             self.refuse(("extractor",), str(error))
             return
+        try:
+            pipeline.check_labels()
+        except ValueError as error:
+            self.refuse(("labeler",), str(error))
+            return
         for keys, part in self._built.items():
             try:
-                for name in ("check", *([f"check_{keys[1]}"] if keys[0] == "augment" else [])):
-                    if hasattr(part, name):
-                        getattr(part, name)(shapes)
+                Abilities.of(part).check_at(cast(Stage, keys[1]) if keys[0] == "augment" else None, shapes)
             except (ValueError, UsageError) as error:
                 self.refuse(keys, str(error))
 

@@ -64,7 +64,7 @@ def _build_variants(builder: Builder, name: str, has_seeds: bool) -> dict[str, R
     """A mistake that only some of the variants have is reported with their names."""
     recipes = {}
     variants = builder.entries(("variants",))
-    sufferers: dict[str, list[str]] = {}
+    affected: dict[str, list[str]] = {}
     for variant in variants:
         changes: dict[str, Node] = builder.entries(("variants", variant))
         for key in changes:
@@ -77,8 +77,8 @@ def _build_variants(builder: Builder, name: str, has_seeds: bool) -> dict[str, R
         if recipe := inner.recipe(name):
             recipes[variant] = recipe
         for mistake in inner.mistakes:
-            sufferers.setdefault(mistake, []).append(variant)
-    for mistake, names in sufferers.items():
+            affected.setdefault(mistake, []).append(variant)
+    for mistake, names in affected.items():
         builder.mistakes.append(
             mistake if len(names) == len(variants) else f"{mistake} (in {', '.join(names)})"
         )

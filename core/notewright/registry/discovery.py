@@ -3,7 +3,8 @@
 import inspect
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import Distribution, entry_points
 from typing import Any, get_args
@@ -13,6 +14,7 @@ import pluggy
 from notewright import hookspecs
 from notewright.components import Kind
 from notewright.errors import NotewrightError, PluginError, UsageError, suggest
+from notewright.registry.abilities import misspellings
 from notewright.registry.signatures import Option, is_plain, options_of, tupled
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -47,6 +49,7 @@ class Component:
     name: str
     factory: Callable[..., Any]
     provider: Provider
+    _warned: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     @property
     def package(self) -> str:
@@ -96,12 +99,12 @@ class Component:
                 from notewright.registry.validation import restore
 
                 values[name] = restore(self.options[name], options[name])
-        return self.factory(**values)
+        return self._make(values)
 
     def call(self, values: Mapping[str, Any]) -> Any:
         """The component, from checked values. Raises `ValueError` if they do not go together."""
         try:
-            return self.factory(**values)
+            return self._make(values)
         except (ValueError, NotewrightError):
             raise
         except Exception as error:
@@ -112,6 +115,19 @@ class Component:
         return PluginError(
             f"The {self.kind} '{self.name}' of {self.package} {what}: {type(error).__name__}: {error}"
         )
+
+    def warn_of_misspellings(self, built: object) -> None:
+        """Once for each, in a built component or in its class."""
+        # Reading the signature costs more, so it waits until there is a suspect.
+        for text in misspellings(self.kind, built) and misspellings(self.kind, built, self.options):
+            if text not in self._warned:
+                self._warned.add(text)
+                _log.warning("The %s '%s' of %s %s", self.kind, self.name, self.package, text)
+
+    def _make(self, values: Mapping[str, Any]) -> Any:
+        built = self.factory(**values)
+        self.warn_of_misspellings(built)
+        return built
 
 
 class Registry:
@@ -186,6 +202,8 @@ class Registry:
                         "Rename one, or remove its package."
                     )
                 found[name] = Component(kind, name, factory, provider)
+                with suppress(PluginError):  # An unreadable signature is an error where it is used.
+                    found[name].warn_of_misspellings(factory)
         return dict(sorted(found.items()))
 
     def _factories(self, kind: Kind, hook: Callable[[], Any], provider: Provider) -> Mapping[str, Any]:

@@ -3,7 +3,6 @@
 Figures are plain objects, styled one by one: no global matplotlib state is read or set.
 """
 
-from collections.abc import Mapping
 from io import BytesIO
 
 import numpy as np
@@ -14,14 +13,12 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from PIL import Image
 
 from notewright.arrays import Array
-from notewright.data import Features, Grid
-from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
+from notewright.data import FeatureExample, Features, Grid, Label
 
 INK, MUTED, FAINT = "#1c2330", "#667085", "#e4e7ec"
 BLUE, ORANGE, GREEN = "#1f6fd0", "#e0701a", "#1b8a6b"
 BLUES = LinearSegmentedColormap.from_list("blues", ["white", BLUE])
 _MOST_COLUMNS = 400
-_LOWEST_PITCH_BY_COLUMNS = {KEYS: LOWEST_KEY, PITCHES: 0}
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -59,17 +56,10 @@ def encode_png(figure: Figure, *, compact: bool = False) -> bytes:
     return file.getvalue()
 
 
-def note_matrix_names(labels: Mapping[str, Array]) -> list[str]:
-    """The labels that have a column for each pitch or key, the fullest first; or the MNPM alone."""
-    if "mnpm" in labels:
-        return ["mnpm"]
-    names = [name for name, label in labels.items() if label.shape[1] in _LOWEST_PITCH_BY_COLUMNS]
-    return sorted(names, key=lambda name: -labels[name].sum())
-
-
-def lowest_pitch(matrix: Array) -> int:
-    """The MIDI pitch of a note matrix's first column."""
-    return _LOWEST_PITCH_BY_COLUMNS[matrix.shape[1]]
+def note_matrix_names(example: FeatureExample) -> list[str]:
+    """The labels whose columns are pitches: those of whole notes first, and then the fullest."""
+    types = {name: one for name, one in example.label_types.items() if one.lowest_pitch is not None}
+    return sorted(types, key=lambda name: (types[name].instants, -np.count_nonzero(example.labels[name])))
 
 
 def mark_octaves(axes: Axes, low: float, high: float) -> None:
@@ -102,11 +92,13 @@ def feature_limits(features: Features) -> Array:
     return np.percentile(features.values.mean(axis=2), [20, 99.9])
 
 
-def draw_note_matrix(axes: Axes, matrix: Array, grid: Grid) -> None:
-    """A `[frames, 88 or 128]` matrix of values from 0 to 1, against seconds and pitch."""
-    box = extent(matrix, grid, lowest_pitch(matrix))
+def draw_note_matrix(axes: Axes, matrix: Array, grid: Grid, label: Label) -> None:
+    """A `[frames, pitches]` matrix of that label, against seconds and pitch."""
+    box, (low, high) = extent(matrix, grid, label.lowest_pitch or 0), label.range
     # Shrinking by averages would wash out a label that lasts one frame.
     starts = np.linspace(0, len(matrix), min(len(matrix), _MOST_COLUMNS), endpoint=False, dtype=int)
     peaks = np.maximum.reduceat(matrix, starts).T
-    axes.imshow(peaks, BLUES, origin="lower", aspect="auto", extent=box, vmin=0, vmax=1, interpolation="none")
+    axes.imshow(
+        peaks, BLUES, origin="lower", aspect="auto", extent=box, vmin=low, vmax=high, interpolation="none"
+    )
     mark_octaves(axes, box[2] + 0.5, box[3] - 0.5)

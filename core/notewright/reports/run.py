@@ -42,7 +42,7 @@ def run_report(
 def _matrices(example: FeatureExample, predictions: Predictions) -> Figure:
     """A row for each note matrix: the spectrogram, the truth and the prediction."""
     features = example.features
-    names = [name for name in figures.note_matrix_names(example.labels) if name in predictions.outputs]
+    names = [name for name in figures.note_matrix_names(example) if name in predictions.outputs]
     figure = figures.new_figure(13, 1 + 3 * max(len(names), 1))
     rows = figure.subplots(max(len(names), 1), 3 if names else 1, squeeze=False)
     for axes in rows[:, 0]:
@@ -55,9 +55,9 @@ def _matrices(example: FeatureExample, predictions: Predictions) -> Figure:
     for name, row in zip(names, rows, strict=False):
         shown = {"True": example.labels[name], "Predicted": predictions.outputs[name]}
         for axes, (kind, matrix) in zip(row[1:], shown.items(), strict=True):
-            figures.draw_note_matrix(axes, matrix, features.grid)
+            figures.draw_note_matrix(axes, matrix, features.grid, example.label_types[name])
             figures.mark_octaves(axes, LOWEST_KEY, LOWEST_KEY + KEYS - 1)
-            figures.style(axes, f"{kind} {'MNPM' if name == 'mnpm' else name}", "seconds")
+            figures.style(axes, f"{kind} {name}", "seconds")
     return figure
 
 

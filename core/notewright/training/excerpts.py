@@ -21,7 +21,8 @@ from notewright.io.cache import cached, digest, file_digest
 from notewright.io.midi import read_midi
 from notewright.networks.runtime import Network
 from notewright.performance import Notes, Performance
-from notewright.recipe.pipeline import Pipeline, augment
+from notewright.recipe.pipeline import Pipeline, augment, check_ranges
+from notewright.registry.abilities import Abilities
 from notewright.training.alignment import misalignment, warn_of
 from notewright.workers import cores, map_ahead, progress_bar
 
@@ -30,7 +31,7 @@ _SAMPLES, _FEATURES = "samples.f32", "features.f32"
 _CHUNK_FRAMES = 2048  # a long recording's windows, all at once, would fill the memory
 
 
-class Recording(NamedTuple):
+class CachedPair(NamedTuple):
     """A pair, with the cache's folder that holds its samples at the standard level.
 
     `missing` names the labels that it cannot give.
@@ -60,7 +61,7 @@ class ExampleSource:
     ) -> None:
         self.pipeline, self.clip_frames, self._grid = pipeline, clip_frames, pipeline.extractor.grid
         self._channels, self._teacher = pipeline.dataset.channels, teacher
-        self._recordings: list[Recording] = []
+        self._recordings: list[CachedPair] = []
         self._feature_folders: dict[int, Path] = {}
         with ThreadPoolExecutor(cores()) as pool, progress_bar("Reading", len(pairs)) as advance:
             for recording in map_ahead(pool, self._prepare, pairs, cores()):
@@ -97,7 +98,8 @@ class ExampleSource:
             name: _read_rows(folder / f"label{index}.f32", first, self.clip_frames, columns)
             for index, (name, columns) in enumerate(shapes.labels.items())
         }
-        return self._completed(FeatureExample(replace(self.template, values=values), labels), excerpt)
+        example = FeatureExample(replace(self.template, values=values), labels, shapes.stated)
+        return self._completed(example, excerpt)
 
     def augmented(self, excerpt: Excerpt | None, rng: Rng) -> list[FeatureExample]:
         """What training sees of an excerpt, or of a new clip."""
@@ -106,7 +108,7 @@ class ExampleSource:
             examples = [self.clean(excerpt)]
         else:
             original = self.audio(excerpt, rng)
-            # Where chance has spared an excerpt every audio augmenter, its features are in the cache.
+            # Where no audio augmenter was drawn for an excerpt, its features are in the cache.
             examples = [
                 self.clean(excerpt)
                 if excerpt is not None and heard is original
@@ -135,7 +137,8 @@ class ExampleSource:
         if self._teacher is None or not missing or not len(example.features.values):
             return example
         outputs = self._teacher(example.features.values)
-        return replace(example, labels={**example.labels, **{name: outputs[name] for name in missing}})
+        taught = {name: outputs[name] for name in missing if name in outputs}
+        return replace(example, labels={**example.labels, **taught})
 
     @cached_property
     def _probe(self) -> FeatureExample:
@@ -154,7 +157,7 @@ class ExampleSource:
             parts, [array.tobytes() for array in (self.template.values, *self._probe.labels.values())]
         )
 
-    def _prepare(self, pair: Pair) -> Recording:
+    def _prepare(self, pair: Pair) -> CachedPair:
         performance, channels = read_midi(pair.midi), self._channels
 
         def fill(folder: Path) -> None:
@@ -169,11 +172,10 @@ class ExampleSource:
         folder = cached("audio", key, fill)
         facts = json.loads((folder / "facts.json").read_text())
         warn_of(pair, facts["fault"])
-        find_missing = getattr(self.pipeline.labeler, "missing", None)
-        missing = frozenset(find_missing(performance) if find_missing and self._teacher else ())
-        return Recording(folder, performance, performance.sound_ends(), facts["samples"], missing)
+        missing = frozenset(Abilities.of(self.pipeline.labeler).missing(performance) if self._teacher else ())
+        return CachedPair(folder, performance, performance.sound_ends(), facts["samples"], missing)
 
-    def _featurise(self, recording: Recording) -> Path:
+    def _featurise(self, recording: CachedPair) -> Path:
         def fill(folder: Path) -> None:
             extractor, grid = self.pipeline.extractor, self._grid
             samples = _read_rows(recording.folder / _SAMPLES, 0, recording.samples, self._channels)
@@ -182,6 +184,7 @@ class ExampleSource:
                 [extractor(Audio(sound, grid.rate)).values[keep] for sound, keep in chunks]
             )
             labels = self.pipeline.labeler(recording.performance, grid, len(values))
+            check_ranges(labels, self.pipeline.shapes.stated)
             _write_rows(folder / _FEATURES, values)
             for index, name in enumerate(self.pipeline.shapes.labels):
                 _write_rows(folder / f"label{index}.f32", labels[name])

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from notewright.arrays import Array, Rng
 from notewright.components import EndlessDataset
-from notewright.data import AudioExample, FeatureExample, Grid
+from notewright.data import AudioExample, FeatureExample, Grid, Label
 from notewright.io.audio import encode_audio
 from notewright.io.cache import digest
 from notewright.io.files import write_atomically
@@ -97,7 +97,7 @@ def _draw(panels: dict[str, FeatureExample]) -> Figure:
     """All the panels take the colours, the time axis and the label that suit the first."""
     before = next(iter(panels.values()))
     limits = figures.feature_limits(before.features)
-    label = next(iter(figures.note_matrix_names(before.labels)), None)
+    label = next(iter(figures.note_matrix_names(before)), None)
     # Linear bins do not line up with pitches, so there the labels get axes of their own.
     apart = label is not None and before.features.lowest_pitch is None
     across, down = min(len(panels), _PANELS_ACROSS), ceil(len(panels) / _PANELS_ACROSS)
@@ -113,7 +113,7 @@ def _draw(panels: dict[str, FeatureExample]) -> Figure:
         figures.style(top, fill(title, 50), x="" if apart else "seconds")
         if label is not None:
             (figures.draw_note_matrix if apart else _outline)(
-                top, example.labels[label], example.features.grid
+                top, example.labels[label], example.features.grid, before.label_types[label]
             )
         for axes in (top, bottom):
             axes.set_xlim(0, before.features.grid.seconds(longest))
@@ -123,11 +123,11 @@ def _draw(panels: dict[str, FeatureExample]) -> Figure:
     return figure
 
 
-def _outline(axes: Axes, matrix: Array, grid: Grid) -> None:
+def _outline(axes: Axes, matrix: Array, grid: Grid, label: Label) -> None:
     """Rings the notes, and leaves the spectrogram inside them to be seen."""
     padded, limits = np.pad(matrix, 1), axes.get_ylim()
-    if padded.max() > _ACTIVE:
+    if padded.max() > (level := _ACTIVE * label.range[1]):
         times, pitches = np.arange(len(padded)) - 1, np.arange(padded.shape[1]) - 1
-        place = grid.seconds(times), pitches + figures.lowest_pitch(matrix)
-        axes.contour(*place, padded.T, [_ACTIVE], colors=_OUTLINE, linewidths=0.8)
+        place = grid.seconds(times), pitches + (label.lowest_pitch or 0)
+        axes.contour(*place, padded.T, [level], colors=_OUTLINE, linewidths=0.8)
         axes.set_ylim(limits)

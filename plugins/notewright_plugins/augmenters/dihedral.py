@@ -11,7 +11,6 @@ from notewright import FeatureExample, Shapes
 from notewright.arrays import Array, Rng
 from notewright.errors import suggest
 from notewright_plugins.augmenters.label_layout import (
-    LOWEST_PITCH_BY_COLUMNS,
     require_column_for_each_bin,
     require_no_events,
     require_semitone_bins,
@@ -113,7 +112,10 @@ def _require_one_middle_pitch(shapes: Shapes) -> None:
     if shapes.lowest_pitch is None:
         return
     for name, columns in shapes.labels.items():
-        lowest = LOWEST_PITCH_BY_COLUMNS.get(columns, shapes.lowest_pitch)
+        lowest = shapes.label_types[name].lowest_pitch
+        if lowest is None and columns > 1 and name in shapes.stated:
+            raise ValueError(f"The columns of '{name}' are not pitches, so cannot flip. Set 'labels: keep'.")
+        lowest = shapes.lowest_pitch if lowest is None else lowest
         if columns > 1 and 2 * lowest + columns != 2 * shapes.lowest_pitch + shapes.bins:
             raise ValueError(
                 f"Flipping frequency would part '{name}' from the features, as their middle pitches differ."

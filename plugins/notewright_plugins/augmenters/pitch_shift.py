@@ -10,7 +10,7 @@ from notewright import Audio, AudioExample, FeatureExample, Shapes
 from notewright.arrays import Array, Rng
 from notewright.instruments import KEYS, LOWEST_KEY
 from notewright.options import Range
-from notewright_plugins.augmenters.label_layout import LOWEST_PITCH_BY_COLUMNS, require_semitone_bins
+from notewright_plugins.augmenters.label_layout import require_semitone_bins
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class PitchShift:
     def check_features(self, shapes: Shapes) -> None:
         require_semitone_bins(shapes, "Shifting features", "Or shift the audio instead.")
         for name, columns in shapes.labels.items():
-            if columns > 1 and columns not in LOWEST_PITCH_BY_COLUMNS:
+            if columns > 1 and shapes.label_types[name].lowest_pitch is None:
                 raise ValueError(
                     f"The {columns} columns of '{name}' are not pitches. Shift the audio instead."
                 )
@@ -58,13 +58,11 @@ class PitchShift:
 
     def _shift_features(self, example: FeatureExample, rng: Rng) -> FeatureExample:
         features = example.features
-        pitched = {name: label for name, label in example.labels.items() if label.shape[1] > 1}
-        pitches = [
-            np.flatnonzero(label.any(axis=0)) + LOWEST_PITCH_BY_COLUMNS[label.shape[1]]
-            for label in pitched.values()
-        ]
+        types = example.label_types
+        lowest = {name: one.lowest_pitch for name, one in types.items() if one.lowest_pitch is not None}
+        pitches = [np.flatnonzero(example.labels[name].any(axis=0)) + first for name, first in lowest.items()]
         shift = self._draw_shift(np.concatenate([[], *pitches]), rng)
-        moved = {name: _move_columns(label, shift, 0) for name, label in pitched.items()}
+        moved = {name: _move_columns(example.labels[name], shift, 0) for name in lowest}
         values = _move_columns(features.values, shift, features.silence)
         return FeatureExample(replace(features, values=values), {**example.labels, **moved})
 

@@ -1,11 +1,13 @@
 """The source paper's target: the musical note probability matrix."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from notewright import Grid, Performance
 from notewright.arrays import Array
+from notewright.data import Label
 from notewright.instruments import PITCHES
 
 
@@ -17,6 +19,8 @@ class Mnpm:
     """
 
     sustain: bool = True
+
+    label_types: ClassVar = {"mnpm": Label("binary", lowest_pitch=0)}
 
     def __call__(self, performance: Performance, grid: Grid, frames: int) -> dict[str, Array]:
         notes = performance.notes

@@ -7,6 +7,7 @@ import numpy as np
 
 from notewright import Grid, Performance
 from notewright.arrays import Array, add_at, namespace
+from notewright.data import Label
 from notewright.instruments import KEYS, LOWEST_KEY
 
 
@@ -21,6 +22,15 @@ class PianoLabels:
     """
 
     traceable: ClassVar = True
+    label_types: ClassVar = {
+        "onset": Label("binary", lowest_pitch=LOWEST_KEY, instants=True),
+        "shift": Label("value", lowest_pitch=LOWEST_KEY, instants=True),
+        "velocity": Label("value", lowest_pitch=LOWEST_KEY, instants=True),
+        "offset": Label("binary", lowest_pitch=LOWEST_KEY, instants=True),
+        "sounding": Label("binary", lowest_pitch=LOWEST_KEY),
+        "key_down": Label("binary", lowest_pitch=LOWEST_KEY),
+        "pedal": Label("binary"),
+    }
 
     def missing(self, performance: Performance) -> set[str]:
         """Without pedal, a file's notes may end with the key or with the sound, and nothing tells which."""

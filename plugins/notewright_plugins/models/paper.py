@@ -9,6 +9,7 @@ from notewright import Shapes
 from notewright.components import KerasModel
 from notewright.instruments import PITCHES
 from notewright.options import Count
+from notewright_plugins.models.label_ranges import require_unit_ranges
 
 _RARE = -3  # the logit from which outputs start, since most labels are off
 
@@ -29,6 +30,9 @@ class ModelA:
     @property
     def reach(self) -> int:
         return 0
+
+    def check(self, shapes: Shapes) -> None:
+        require_unit_ranges(shapes)
 
     def build(self, shapes: Shapes) -> KerasModel:
         from notewright.networks.backend import keras
@@ -133,4 +137,5 @@ class ModelC(ModelB):
 
 
 def _bins_are_columns(shapes: Shapes) -> bool:
-    return shapes.lowest_pitch == 0 and {shapes.bins, *shapes.labels.values()} == {PITCHES}
+    lowest = {shapes.lowest_pitch, *(label.lowest_pitch for label in shapes.label_types.values())}
+    return lowest == {0} and {shapes.bins, *shapes.labels.values()} == {PITCHES}

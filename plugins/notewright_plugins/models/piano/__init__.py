@@ -6,8 +6,9 @@ from typing import Any
 
 from notewright import Shapes
 from notewright.components import KerasModel
-from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
+from notewright.instruments import KEYS, LOWEST_KEY
 from notewright.options import Count
+from notewright_plugins.models.label_ranges import require_unit_ranges
 
 PEDAL_DILATIONS = (1, 3, 9)
 
@@ -44,11 +45,14 @@ class PianoNetwork:
         return 1 + sum(self.dilations) + sum(PEDAL_DILATIONS)
 
     def check(self, shapes: Shapes) -> None:
-        lowest = shapes.lowest_pitch
-        if lowest is None or lowest > LOWEST_KEY or lowest + shapes.bins < LOWEST_KEY + KEYS:
+        if not _covers_keyboard(shapes.lowest_pitch, shapes.bins):
             raise ValueError("it needs features pooled by pitch that cover the keyboard, 21 to 108")
-        if not set(shapes.labels.values()) <= {1, KEYS, PITCHES}:
-            raise ValueError("it needs labels of 1, 88 or 128 columns")
+        for name, columns in shapes.labels.items():
+            if columns > 1 and not _covers_keyboard(shapes.label_types[name].lowest_pitch, columns):
+                raise ValueError(
+                    f"it needs labels of one column, or of one for each key, and '{name}' is neither"
+                )
+        require_unit_ranges(shapes)
 
     def build(self, shapes: Shapes) -> KerasModel:
         from notewright_plugins.models.piano.network import build
@@ -59,3 +63,7 @@ class PianoNetwork:
         from notewright_plugins.models.piano.losses import LOSSES
 
         return {name: LOSSES.get(name, "binary_crossentropy") for name in shapes.labels}
+
+
+def _covers_keyboard(lowest_pitch: int | None, semitones: int) -> bool:
+    return lowest_pitch is not None and lowest_pitch <= LOWEST_KEY <= lowest_pitch + semitones - KEYS

@@ -5,7 +5,7 @@ from typing import Any
 
 from notewright import Shapes
 from notewright.components import KerasModel
-from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
+from notewright.instruments import KEYS, LOWEST_KEY
 from notewright.networks.backend import keras
 from notewright_plugins.models.piano import PEDAL_DILATIONS, PianoNetwork
 from notewright_plugins.models.piano.layers import (
@@ -49,17 +49,22 @@ def build(size: PianoNetwork, shapes: Shapes) -> KerasModel:
     for index, dilation in blocks[-2:]:
         x = block(x, f"block{index}", dilation)
     x = unit(x, "last", size.channels)
-    per_key = {name: columns for name, columns in shapes.labels.items() if columns > 1}
-    per_frame = {name: columns for name, columns in shapes.labels.items() if columns == 1}
+    per_key = {name: _beside_keys(shapes, name) for name, columns in shapes.labels.items() if columns > 1}
+    per_frame = {name: (0, 0) for name in shapes.labels if name not in per_key}
     return keras.Model(features, _outputs(x, "head_keys", per_key) | _outputs(whole, "head_whole", per_frame))
 
 
-def _outputs(x: Any, name: str, labels: dict[str, int]) -> dict[str, Any]:
+def _beside_keys(shapes: Shapes, label: str) -> tuple[int, int]:
+    """How many of a label's columns lie below the keyboard, and how many above."""
+    below = LOWEST_KEY - (shapes.label_types[label].lowest_pitch or 0)
+    return below, shapes.labels[label] - KEYS - below
+
+
+def _outputs(x: Any, name: str, labels: dict[str, tuple[int, int]]) -> dict[str, Any]:
     if not labels:
         return {}
     logits = layers.Dense(len(labels), bias_initializer=keras.initializers.Constant(-2), name=name)(x)
-    beside_keys = {PITCHES: (LOWEST_KEY, PITCHES - LOWEST_KEY - KEYS)}
     return {
-        label: Output(channel, beside_keys.get(columns, (0, 0)), name=label)(logits)
-        for channel, (label, columns) in enumerate(labels.items())
+        label: Output(channel, padding, name=label)(logits)
+        for channel, (label, padding) in enumerate(labels.items())
     }
