@@ -11,7 +11,17 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 from notewright.arrays import Array, Rng
-from notewright.data import Audio, AudioExample, Features, Grid, Predictions, Shapes
+from notewright.data import (
+    Audio,
+    AudioExample,
+    Features,
+    Grid,
+    Label,
+    NoteExample,
+    NoteShapes,
+    Predictions,
+    Shapes,
+)
 from notewright.performance import Performance
 
 Kind: TypeAlias = Literal[
@@ -26,8 +36,12 @@ Kind: TypeAlias = Literal[
     "writer",
     "pretrained",
 ]
-Stage: TypeAlias = Literal["audio", "features"]
+Stage: TypeAlias = Literal["audio", "features", "notes"]
+TaskName: TypeAlias = Literal["frames", "notes"]
 KerasModel: TypeAlias = Any
+Loss: TypeAlias = str | Callable[[Any, Any], Any]
+
+DEFAULT_TASK: TaskName = "frames"
 
 
 @dataclass(frozen=True)
@@ -94,10 +108,10 @@ class Labeler(Protocol):
 
 
 class Augmenter(Protocol):
-    """An `AudioExample` or a `FeatureExample` to a new one, or to a list of them, with the labels in step.
+    """An example to a new one of its kind, or to a list of them, with the labels in step.
 
-    `stages`, a tuple of `Stage`, says which it takes; without it, both. The engine applies the recipe's
-    `probability`.
+    `stages`, a tuple of `Stage`, says which kinds it takes; without it, audio and features. The engine
+    applies the recipe's `probability`.
     """
 
     def __call__(self, example: Any, rng: Rng) -> Any: ...
@@ -112,7 +126,7 @@ class Model(Protocol):
 
     def build(self, shapes: Shapes) -> KerasModel: ...
 
-    def losses(self, shapes: Shapes) -> Mapping[str, str | Callable[[Any, Any], Any]]:
+    def losses(self, shapes: Shapes) -> Mapping[str, Loss]:
         """A Keras loss for each output."""
 
 
@@ -123,6 +137,48 @@ class Decoder(Protocol):
     """
 
     def __call__(self, predictions: Predictions, sensitivity: float = 0.5) -> Performance: ...
+
+
+@dataclass(frozen=True)
+class NoteSplits:
+    """Pieces by name. No piece is in two splits."""
+
+    train: Mapping[str, NoteExample]
+    validation: Mapping[str, NoteExample]
+    test: Mapping[str, NoteExample]
+
+
+class NoteDataset(Protocol):
+    """Pieces for the task `notes`. It, like the three protocols below, has `for_task = "notes"`.
+
+    With `draw(rng, notes) -> NoteExample` it makes up its training clips, in place of `splits().train`.
+    """
+
+    def splits(self) -> NoteSplits: ...
+
+
+class NoteExtractor(Protocol):
+    """A performance of one or more notes to `[notes, features]`, in the order of its notes."""
+
+    def __call__(self, performance: Performance) -> Array: ...
+
+
+class NoteLabeler(Protocol):
+    """An example to `[notes]` for each label. `UNKNOWN` keeps a note out of that label's loss and score."""
+
+    @property
+    def label_types(self) -> Mapping[str, Label]: ...
+
+    def __call__(self, example: NoteExample) -> Mapping[str, Array]: ...
+
+
+class NoteNetwork(Protocol):
+    """A Keras model from `[batch, notes, features]` to `[batch, notes, columns]` for some or all labels."""
+
+    def build(self, shapes: NoteShapes) -> KerasModel: ...
+
+    def losses(self, shapes: NoteShapes) -> Mapping[str, Loss]:
+        """A Keras loss for each output. Its labels are `[batch, notes, 1]`, and it gives `[batch, notes]`."""
 
 
 class Reader(Protocol):

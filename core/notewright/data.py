@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias, get_args
 
+import numpy as np
+
 from notewright.arrays import Array
+from notewright.errors import PluginError
 from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
 from notewright.performance import Performance
 
@@ -153,6 +156,43 @@ class Shapes:
     @property
     def label_types(self) -> dict[str, Label]:
         return _stated_or_assumed(self.stated, self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class NoteExample:
+    """Notes as played, with `annotations`: `[notes, ...]` arrays of what a performance cannot hold."""
+
+    performance: Performance
+    annotations: Mapping[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, values in self.annotations.items():
+            if np.shape(values)[:1] != (len(self),):
+                raise PluginError(
+                    f"The annotation '{name}' has the shape {np.shape(values)} for {len(self)} notes. "
+                    "Give it a row for each, and drop or reorder notes with NoteExample.select."
+                )
+
+    def __len__(self) -> int:
+        return len(self.performance.notes)
+
+    def select(self, index: slice | Array) -> "NoteExample":
+        """With only those notes, in that order."""
+        annotations = {name: np.asarray(values)[index] for name, values in self.annotations.items()}
+        return NoteExample(self.performance.select(index), annotations)
+
+
+@dataclass(frozen=True)
+class NoteShapes:
+    """What a network on notes takes and gives: so many `features` for each note, and those labels."""
+
+    features: int
+    label_types: Mapping[str, Label]
+
+    @property
+    def labels(self) -> dict[str, int]:
+        """The columns of each label's output: one for each class, or else one."""
+        return {name: len(label.classes) or 1 for name, label in self.label_types.items()}
 
 
 def _stated_or_assumed(stated: Mapping[str, Label], columns: Mapping[str, int]) -> dict[str, Label]:

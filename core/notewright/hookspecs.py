@@ -13,6 +13,10 @@ from notewright.components import (
     Extractor,
     Labeler,
     Model,
+    NoteDataset,
+    NoteExtractor,
+    NoteLabeler,
+    NoteNetwork,
     Reader,
     Writer,
 )
@@ -23,19 +27,19 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 
 @hookspec
-def notewright_datasets() -> Mapping[str, Callable[..., Dataset]]:
-    """Recordings with their true performances."""
+def notewright_datasets() -> Mapping[str, Callable[..., Dataset | NoteDataset]]:
+    """Recordings with their true performances, or pieces of notes."""
     raise NotImplementedError
 
 
 @hookspec
-def notewright_extractors() -> Mapping[str, Callable[..., Extractor]]:
-    """Audio to features."""
+def notewright_extractors() -> Mapping[str, Callable[..., Extractor | NoteExtractor]]:
+    """Audio or notes to features."""
     raise NotImplementedError
 
 
 @hookspec
-def notewright_labelers() -> Mapping[str, Callable[..., Labeler]]:
+def notewright_labelers() -> Mapping[str, Callable[..., Labeler | NoteLabeler]]:
     """Performances to training targets."""
     raise NotImplementedError
 
@@ -47,7 +51,7 @@ def notewright_augmenters() -> Mapping[str, Callable[..., Augmenter]]:
 
 
 @hookspec
-def notewright_models() -> Mapping[str, Callable[..., Model]]:
+def notewright_models() -> Mapping[str, Callable[..., Model | NoteNetwork]]:
     """Keras networks."""
     raise NotImplementedError
 

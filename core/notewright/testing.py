@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from notewright.arrays import Array
 from notewright.components import Augmenter, Stage
-from notewright.data import Audio, AudioExample, FeatureExample, Features, Grid, Label, Shapes
+from notewright.data import Audio, AudioExample, FeatureExample, Features, Grid, Label, NoteExample, Shapes
+from notewright.errors import PluginError
 from notewright.hookspecs import PROJECT
 from notewright.instruments import PITCHES, pitch_to_hz
 from notewright.performance import Notes, Performance
@@ -35,19 +36,19 @@ def check_augmenter(augmenter: Augmenter, *, seeds: int = 8, tolerance: float = 
     tones, or lines in 128 semitone bins labelled by a piano roll. One seed must give one result, the input
     must stay as it was, arrays must be finite float32, and the notes must be found where the new labels say.
     `tolerance` is the share of them that may be missing or unlabelled. An augmenter with
-    `keeps_labels = True` must return its labels unchanged instead.
+    `keeps_labels = True` must return its labels unchanged instead. At the stage `notes`, each note must
+    keep its annotations.
     """
     for text in misspellings("augmenter", augmenter, _field_names(augmenter)):
         raise AssertionError(f"{augmenter!r} {text}")
     for stage in Abilities.of(augmenter).stages:
-        _require(stage in ("audio", "features"), f"{augmenter!r}: {stage!r} in `stages` is not a stage")
-        for channels in _accepted_channels(augmenter, stage):
+        _require(stage in get_args(Stage), f"{augmenter!r}: {stage!r} in `stages` is not a stage")
+        for title, example in _planted_examples(augmenter, stage).items():
             for seed in range(seeds):
                 try:
-                    _check_once(augmenter, _planted_example(stage, channels), seed, tolerance)
-                except AssertionError as error:
-                    case = f"{augmenter!r} on {channels}-channel {stage}, seed {seed}"
-                    raise AssertionError(f"{case}: {error}") from error
+                    _check_once(augmenter, deepcopy(example), seed, tolerance)
+                except (AssertionError, PluginError) as error:
+                    raise AssertionError(f"{augmenter!r} on {title}, seed {seed}: {error}") from error
 
 
 def _require(condition: Any, complaint: str) -> None:
@@ -59,8 +60,19 @@ def _require(condition: Any, complaint: str) -> None:
 def _roll_name() -> str:
     """What the built-in labelers call a piano roll, since an augmenter may look it up by that name."""
     built_in = [one for one in Registry().components("labeler").values() if one.package == PROJECT]
-    stated = [Abilities.of(one.factory).label_types or {} for one in built_in]
+    stated = [
+        types for one in built_in if isinstance(types := Abilities.of(one.factory).label_types, Mapping)
+    ]
     return next((name for types in stated for name in types if types[name] == _ROLL), "roll")
+
+
+def _planted_examples(augmenter: Augmenter, stage: Stage) -> dict[str, Any]:
+    if stage == "notes":
+        performance = _planted_notes(3)
+        return {stage: NoteExample(performance, {"id": np.array(performance.notes.id)})}
+    return {
+        f"{one}-channel {stage}": _planted_example(stage, one) for one in _accepted_channels(augmenter, stage)
+    }
 
 
 def _accepted_channels(augmenter: Augmenter, stage: Stage) -> list[int]:
@@ -76,7 +88,7 @@ def _accepted_channels(augmenter: Augmenter, stage: Stage) -> list[int]:
     return accepted
 
 
-def _check_once(augmenter: Augmenter, example: _Example, seed: int, tolerance: float) -> None:
+def _check_once(augmenter: Augmenter, example: Any, seed: int, tolerance: float) -> None:
     original = deepcopy(example)
     result = deepcopy(augmenter(example, np.random.default_rng(seed)))
     _require(_same(example, original), "it changed its input. Return new arrays.")
@@ -86,11 +98,24 @@ def _check_once(augmenter: Augmenter, example: _Example, seed: int, tolerance: f
     _require(results, "it returned an empty list.")
     for one in results:
         _require(type(one) is type(example), f"it returned {type(one).__name__}, not the kind that it took.")
+        if isinstance(one, NoteExample):
+            _check_annotations(one, original)
+            continue
         _check_form(one, original)
         if Abilities.of(augmenter).keeps_labels:
             _require(_labels_kept(one, original), "it declares `keeps_labels`, but changed the labels.")
         else:
             _check_in_step(one, tolerance)
+
+
+def _check_annotations(result: NoteExample, original: NoteExample) -> None:
+    _require(result.annotations.keys() == original.annotations.keys(), "it added or dropped an annotation.")
+    ids = np.asarray(result.performance.notes.id)
+    kept = np.isin(ids, original.annotations["id"])
+    _require(
+        np.array_equal(result.annotations["id"][kept], ids[kept]),
+        "the annotations are out of step. Drop or reorder notes with `NoteExample.select`.",
+    )
 
 
 def _field_names(value: Any) -> list[str]:
@@ -149,16 +174,17 @@ def _labels_kept(result: Any, original: Any) -> bool:
     )
 
 
-def _planted_example(stage: Stage, channels: int) -> _Example:
-    """Notes at uneven times and pitches, so that no symmetry maps them onto themselves."""
+def _planted_notes(shortest_frames: int) -> Performance:
+    """At uneven times and pitches, so that no symmetry maps them onto themselves."""
     order = np.arange(len(_PLANTED_PITCHES))
-    first = 5 + 13 * order + order**2 % 5
+    first, frames = 5 + 13 * order + order**2 % 5, shortest_frames + order % 4
+    onset, release = _GRID.seconds(first - 0.5), _GRID.seconds(first + frames - 0.5)
+    return Performance(Notes.from_arrays(onset, release, _PLANTED_PITCHES))
+
+
+def _planted_example(stage: Stage, channels: int) -> _Example:
     # Lines in features are exact, so they can be short enough to show a slip of one frame.
-    frames = (9 if stage == "audio" else 3) + order % 4
-    notes = Notes.from_arrays(
-        _GRID.seconds(first - 0.5), _GRID.seconds(first + frames - 0.5), _PLANTED_PITCHES
-    )
-    performance = Performance(notes)
+    performance = _planted_notes(9 if stage == "audio" else 3)
     balance = np.linspace(1, 0.8, channels, dtype=np.float32)
     if stage == "features":
         label = _roll(performance, _FRAMES).astype(np.float32)
@@ -166,7 +192,7 @@ def _planted_example(stage: Stage, channels: int) -> _Example:
         return FeatureExample(features, {_roll_name(): label}, {_roll_name(): _ROLL})
     time = np.arange(_FRAMES * _GRID.hop) / _GRID.rate
     samples = np.zeros(len(time), np.float32)
-    for note in notes:
+    for note in performance.notes:
         held = slice(*np.searchsorted(time, (note.onset, note.release)))
         samples[held] += 0.2 * np.sin(2 * np.pi * pitch_to_hz(note.pitch) * time[held])
     return AudioExample(Audio(samples[:, None] * balance, _GRID.rate), performance)

@@ -17,7 +17,7 @@ RECIPE = {
     "labeler": {"use": "mnpm"},
     "augment": {"features": [{"use": "bin_dropout", "share": 0.25}]},
     "model": {"use": "model_a"},
-    "train": {"epochs": 1, "steps_per_epoch": 2, "batch_size": 2, "clip_frames": 32},
+    "train": {"epochs": 2, "steps_per_epoch": 6, "batch_size": 2, "clip_frames": 32},
     "decoder": {"use": "threshold"},
 }
 
@@ -60,4 +60,5 @@ def test_a_new_plugin_installs_passes_its_test_and_trains(tmp_path):
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(RECIPE))
     python("notewright", "run", "recipe.yaml", "--out", "run")
     assert set(trace.read_text().split()) == {"0.25"}
-    assert 0 <= json.loads((tmp_path / "run" / "metrics.json").read_text())["frame"] <= 100
+    history = json.loads((tmp_path / "run" / "metrics.json").read_text())["history"]
+    assert history[1]["train_loss"] < 0.5 * history[0]["train_loss"]

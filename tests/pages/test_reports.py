@@ -21,6 +21,7 @@ from notewright.reports.comparison import (
     estimate,
 )
 from notewright.reports.figures import draw_note_matrix
+from notewright.reports.frame_labels import draw_frame_labels
 from notewright.reports.run import run_report
 
 GRID = Grid(16000, 320)
@@ -50,7 +51,9 @@ def report(metrics, title="run", recipe="seed: 0", columns=128):
     matrix = np.zeros((50, columns), np.float32)
     matrix[10:30, columns // 2] = 1
     example = FeatureExample(Features(np.ones((50, 40, 2), np.float32), GRID), {"frame": matrix})
-    return run_report(title, recipe, metrics, example, Predictions({"frame": matrix}, GRID))
+    return run_report(
+        title, recipe, metrics, draw_frame_labels(example, Predictions({"frame": matrix}, GRID))
+    )
 
 
 def pictures(page):
@@ -105,7 +108,7 @@ def test_compare_gives_means_and_is_honest_about_targets_never_reached():
     assert plain["pedal"] is None
     assert (patchy["steps_to_target"], patchy["reached_target"]) == (None, 1)
     assert hopeless["frame"]["margin"] is None
-    assert compare(results, target_f1=10)["variants"]["hopeless"]["steps_to_target"]["mean"] == 200
+    assert compare(results, target=10)["variants"]["hopeless"]["steps_to_target"]["mean"] == 200
 
     table = comparison_table(summary)
     for text in ("80.0 ± 2.5", "237 ± 100", "1 of 2 seeds", "never", "Test audio: rendered; hall: real"):

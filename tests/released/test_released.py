@@ -13,7 +13,7 @@ from notewright import RecipeError, Registry, Transcriber, run
 from notewright.networks.folder import ModelFolder
 from notewright.recipe import load_recipe
 from notewright.reports.comparison import compare, comparison_table
-from notewright.training.checkpoint import Checkpoint
+from notewright.training.loop.checkpoint import Checkpoint
 
 HERE = Path(__file__).parent
 TINY = HERE / "recipes" / "tiny.yaml"

@@ -1,6 +1,9 @@
 import os
+import runpy
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,8 +19,8 @@ TINY = {
         "audio": [{"use": "noise", "probability": 0.5}],
         "features": [{"use": "crop", "seconds": [0.5, 1], "probability": 0.5}],
     },
-    "model": {"use": "model_a", "units": [32, 32], "dropout": 0.1},
-    "train": {"epochs": 4, "steps_per_epoch": 12, "batch_size": 4, "clip_frames": 32, "learning_rate": 0.01},
+    "model": {"use": "model_b", "filters": [4, 4], "context_frames": 1, "intervals": [], "dropout": 0.1},
+    "train": {"epochs": 4, "steps_per_epoch": 12, "batch_size": 4, "clip_frames": 32, "learning_rate": 0.04},
     "decoder": {"use": "threshold", "start": 0.2, "edge": 0.15, "hold": 0.1},
 }
 
@@ -33,6 +36,31 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def finished(tiny, tmp_path_factory):
     return notewright.run(tiny, tmp_path_factory.mktemp("finished") / "run")
+
+
+@pytest.fixture(scope="session")
+def note_plugin():
+    return SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("note_plugin.py"))))
+
+
+@pytest.fixture(scope="session")
+def note_recipe():
+    return {
+        "task": "notes",
+        "dataset": "pieces",
+        "extractor": "played",
+        "labeler": "written",
+        "augment": {"notes": [{"use": "drop", "probability": 0.5}]},
+        "model": "tagger",
+        "train": {
+            "epochs": 4,
+            "steps_per_epoch": 25,
+            "batch_size": 4,
+            "clip_notes": 32,
+            "learning_rate": 0.03,
+        },
+        "evaluate": {"others": {"use": "pieces", "seed": 1}},
+    }
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import numpy as np
 
 from notewright.recipe import load_recipe
 from notewright.training.batches import threaded_batches
-from notewright.training.checkpoint import Checkpoint
 from notewright.training.excerpts import ExampleSource
 from notewright.training.experiment import run
+from notewright.training.loop.checkpoint import Checkpoint
 
 
 def test_a_killed_run_resumes_and_equals_an_uninterrupted_one(tiny, tmp_path, start_engine, weights, caplog):

@@ -1,5 +1,6 @@
 """What a labeler states of its labels counts, whatever their names and widths suggest."""
 
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,11 +15,14 @@ from notewright import (
     RecipeError,
     Registry,
     hookimpl,
+    run,
 )
 from notewright.data import Label
+from notewright.networks.folder import ModelFolder
 from notewright.recipe import load_recipe
 from notewright.recipe.pipeline import augment
 from notewright.training.excerpts import ExampleSource
+from notewright_plugins.models.paper import ModelB
 
 ROLL = Label("binary", lowest_pitch=0)
 MNPM = Registry().create("labeler", "mnpm")
@@ -32,7 +36,8 @@ def with_label(name, label, columns=slice(None), scale=1):
         return {"mnpm": roll, name: scale * roll[:, columns]}
 
     labeler.label_types = {"mnpm": ROLL} | (label if isinstance(label, dict) else {name: label})
-    return Registry([SimpleNamespace(notewright_labelers=hookimpl(lambda: {"mine": lambda: labeler}))])
+    labelers, models = hookimpl(lambda: {"mine": lambda: labeler}), hookimpl(lambda: {"partial": Partial})
+    return Registry([SimpleNamespace(notewright_labelers=labelers, notewright_models=models)])
 
 
 def load(tiny, registry, features="[]"):
@@ -84,3 +89,27 @@ def test_labels_outside_their_range_are_refused(tiny):
 def test_a_label_that_contradicts_itself_is_refused(arguments):
     with pytest.raises(ValueError, match="a label"):
         Label(*arguments)
+
+
+@dataclass(frozen=True)
+class Partial(ModelB):
+    predicts: str = "mnpm"
+
+    def build(self, shapes):
+        return super().build(replace(shapes, labels={self.predicts: shapes.labels[self.predicts]}))
+
+    def losses(self, shapes):
+        return {self.predicts: "binary_crossentropy"}
+
+
+def test_a_model_may_leave_out_labels_that_its_decoder_does_not_need(tiny, finished, tmp_path, weights):
+    registry = with_label("copy", ROLL)
+    settings = [
+        "labeler=mine",
+        "model={use: partial, filters: [4, 4], context_frames: 1, intervals: [], dropout: 0.1}",
+    ]
+    with pytest.raises(RecipeError, match="decoder: the model predicts only copy, and it needs the label"):
+        run(tiny, tmp_path, [*settings, "model.predicts=copy"], registry=registry)
+    run(tiny, tmp_path, settings, registry=registry)
+    np.testing.assert_array_equal(weights(tmp_path), weights(finished.folder))
+    assert ModelFolder.open(tmp_path, registry).shapes.stated == {"mnpm": ROLL, "copy": ROLL}

@@ -1,17 +1,16 @@
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 
-from notewright import Grid, Registry, Shapes, Transcriber, hookimpl, read_midi
+from notewright import Grid, Registry, Shapes, Transcriber, read_midi
 from notewright.networks.backend import keras
+from notewright.networks.export import NotExportableError
 from notewright.networks.folder import ModelFolder
 from notewright.networks.runtime import load_network
 from notewright.recipe import load_recipe
 from notewright.recipe.layers import shipped_recipes
 from notewright.training.experiment import run
-from notewright.training.networks import save_model
-from notewright_plugins.models.paper import ModelA, ModelB
+from notewright.training.loop.networks import save_model
+from notewright_plugins.models.paper import ModelB
 
 
 @pytest.mark.parametrize(
@@ -63,27 +62,14 @@ def test_every_variant_of_a_shipped_experiment_differs_and_has_three_seeds(name)
     assert len({recipe.to_yaml() for _, recipe in runs}) == len(runs)
 
 
-@dataclass(frozen=True)
-class Normalised(ModelA):
-    """A network with a layer that has no ONNX form here."""
+def test_a_model_that_cannot_be_exported_transcribes_through_keras(tiny, finished, tmp_path, monkeypatch):
+    def refuse(network):
+        raise NotExportableError("a layer")
 
-    def build(self, shapes):
-        features = keras.Input((None, shapes.bins, shapes.channels))
-        x = keras.layers.LayerNormalization()(keras.layers.Reshape((-1, shapes.bins))(features))
-        return keras.Model(features, {"mnpm": keras.layers.Dense(128, "sigmoid")(x)})
-
-
-class ThirdParty:
-    @hookimpl
-    def notewright_models(self):
-        return {"normalised": Normalised}
-
-
-def test_a_model_that_cannot_be_exported_transcribes_through_keras(tiny, tmp_path):
-    registry = Registry([ThirdParty()])
-    result = run(tiny, tmp_path, ["model={use: normalised}"], registry=registry)
+    monkeypatch.setattr("notewright.training.loop.networks.to_onnx", refuse)
+    result = run(tiny, tmp_path)
     assert not (tmp_path / "model" / "model.onnx").exists()
     [pair] = load_recipe(tiny).pipeline.dataset.splits().test
-    notes = Transcriber(tmp_path, registry=registry).transcribe(pair.audio).notes
+    notes = Transcriber(tmp_path).transcribe(pair.audio).notes
     assert notes.pitch.tolist() == read_midi(tmp_path / "test_piece.mid").notes.pitch.tolist()
-    assert result.metrics["frame"] > 0
+    assert result.metrics["frame"] == pytest.approx(finished.metrics["frame"], abs=0.5)

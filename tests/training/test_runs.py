@@ -36,7 +36,7 @@ def test_the_scores_are_those_of_the_saved_model_on_the_test_piece(tiny, finishe
     found = Transcriber(finished.folder).transcribe(pair.audio).save(tmp_path / "found.mid")
     assert list(read_midi(found).notes) == list(read_midi(finished.folder / "test_piece.mid").notes)
     assert notewright.evaluate(pair.midi, found)["frame"] == pytest.approx(finished.metrics["frame"], abs=1)
-    assert finished.metrics["frame"] > 0
+    assert finished.metrics["frame"] > 35  # An untrained network scores below 5.
 
 
 def test_a_model_that_finds_no_pedal_has_no_pedal_score(finished):

@@ -7,7 +7,10 @@ import pytest
 
 from notewright.networks.backend import keras
 from notewright.recipe.settings import TrainSettings
-from notewright.training import trainer
+from notewright.reports.scoring import FRAMES
+from notewright.training.label_scores import label_score
+from notewright.training.loop import trainer
+from notewright.training.loop.task import TrainingData
 
 FEATURES = np.ones((1, 4, 1), np.float32)
 TAUGHT, OPPOSITE = ((FEATURES, {"mnpm": FEATURES * label}) for label in (1, 0))
@@ -21,9 +24,15 @@ def train(tmp_path):
         network = keras.Model(
             features, {"mnpm": keras.layers.Dense(1, "sigmoid", kernel_initializer="zeros")(features)}
         )
-        network.compile(trainer.optimizer(settings), {"mnpm": "binary_crossentropy"})
-        batches = lambda epoch, steps: repeat(TAUGHT, steps)  # noqa: E731
-        return trainer.train(network, batches, 2, ([TAUGHT], [validation]), settings, tmp_path / "state.npz")
+        data = TrainingData(
+            lambda epoch, steps: repeat(TAUGHT, steps),
+            1,
+            [TAUGHT],
+            [validation],
+            lambda true, found: label_score("binary", true["mnpm"], found["mnpm"]),
+        )
+        losses = {"mnpm": "binary_crossentropy"}
+        return trainer.train(network, losses, data, 2, settings, FRAMES, tmp_path / "state.npz")
 
     return train
 

@@ -11,56 +11,81 @@ from typing import Any, Self
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.components import KerasModel, Kind
-from notewright.data import Grid, Label, Shapes
+from notewright.components import DEFAULT_TASK, KerasModel, Kind, TaskName
+from notewright.data import Grid, Label, NoteShapes, Shapes
 from notewright.errors import ModelError, NotewrightError, UsageError, suggest
 from notewright.io.files import staged
 from notewright.registry import Registry
 from notewright.registry.abilities import Abilities
 from notewright.registry.signatures import tupled
 
-FORMAT = 1
+FORMATS: dict[TaskName, int] = {"frames": 1, "notes": 2}
+"""The newest format of each task's folders. Each is the first that could hold them."""
+
 MOST_BYTES = 1 << 30
 DESCRIPTION, RECIPE, WEIGHTS = "model.json", "recipe.yaml", "weights.npz"
 GRAPH, INT8_GRAPH = "model.onnx", "model.int8.onnx"
 IN_RUN = "model"
 _MOST_DESCRIPTION_BYTES = 1 << 20
-_NEEDED: tuple[Kind, ...] = ("extractor", "model", "decoder")
+_NEEDED: dict[TaskName, tuple[Kind, ...]] = {
+    "frames": ("extractor", "model", "decoder"),
+    "notes": ("extractor", "model"),
+}
 
 
-def describe(resolved: dict[str, Any], shapes: Shapes, reach: int) -> str:
-    """The content of `DESCRIPTION`: the part of a resolved recipe that transcription needs."""
-    components: dict[str, Any] = {kind: resolved[kind] for kind in _NEEDED}
-    sizes = asdict(shapes)
-    stated = sizes.pop("stated")  # Format 1 has no place for it within the shapes.
-    description = {"format": FORMAT, "reach": reach, "shapes": sizes, **components}
-    return json.dumps(description | ({"label_types": stated} if stated else {}), indent=2) + "\n"
+def describe(resolved: dict[str, Any], shapes: Shapes | NoteShapes, reach: int | None) -> str:
+    """The content of `DESCRIPTION`: the part of a resolved recipe that running the model needs."""
+    task, sizes = resolved.get("task", DEFAULT_TASK), asdict(shapes)
+    # Format 1 has no place for the labels' types within the shapes.
+    types = sizes.pop("stated" if isinstance(shapes, Shapes) else "label_types")
+    components: dict[str, Any] = {kind: resolved[kind] for kind in _NEEDED[task]}
+    head = {"format": FORMATS[task], "task": resolved.get("task"), "reach": reach, "shapes": sizes}
+    description = {**head, **components, "label_types": types or None}
+    return json.dumps({key: part for key, part in description.items() if part is not None}, indent=2) + "\n"
 
 
 @dataclass(frozen=True)
 class ModelFolder:
-    """`reach` is how many frames on each side the network looks at."""
+    """`shapes` are `Shapes` or `NoteShapes`. `reach` is how many frames on each side the network sees."""
 
     path: Path
-    shapes: Shapes
+    shapes: Any
     reach: int
     components: dict[Kind, dict[str, Any]]
     registry: Registry
 
     @classmethod
-    def open(cls, model: str | PathLike[str], registry: Registry) -> Self:
-        """`model` is a pretrained model's name, a model folder or a run's folder."""
-        path = _locate(model, registry)
+    def open(
+        cls,
+        model: str | PathLike[str],
+        registry: Registry,
+        *,
+        task: TaskName = DEFAULT_TASK,
+        network: str | None = None,
+    ) -> Self:
+        """`model` is a pretrained model's name, a model folder or a run's folder.
+
+        `network` names a model folder within it. One that was trained for another task is refused.
+        """
+        path = _locate(model, registry, network)
         with damage_reported(path / DESCRIPTION):
             _check_size(path / DESCRIPTION, (path / DESCRIPTION).stat().st_size, _MOST_DESCRIPTION_BYTES)
             stored = json.loads((path / DESCRIPTION).read_bytes())
-            if stored["format"] > FORMAT:
+            trained_for = stored.get("task", DEFAULT_TASK)
+            if stored["format"] > (newest := FORMATS.get(trained_for, max(FORMATS.values()))):
                 raise ModelError(
-                    f"{path}: its format, {stored['format']}, is newer than {FORMAT}. Upgrade Notewright."
+                    f"{path}: its format, {stored['format']}, is newer than {newest}. Upgrade Notewright."
                 )
-            stated = {name: Label(**tupled(one)) for name, one in stored.get("label_types", {}).items()}
-            shapes = Shapes(**stored["shapes"] | {"grid": Grid(**stored["shapes"]["grid"])}, stated=stated)
-            return cls(path, shapes, int(stored["reach"]), {kind: stored[kind] for kind in _NEEDED}, registry)
+            if trained_for != task:
+                raise UsageError(
+                    f"{model}: is a model of {trained_for}. Give one that was trained on {task}."
+                )
+            components = {kind: stored[kind] for kind in _NEEDED[task]}
+            types = {name: Label(**tupled(one)) for name, one in stored.get("label_types", {}).items()}
+            if task == "notes":
+                return cls(path, NoteShapes(**stored["shapes"], label_types=types), 0, components, registry)
+            shapes = Shapes(**stored["shapes"] | {"grid": Grid(**stored["shapes"]["grid"])}, stated=types)
+            return cls(path, shapes, int(stored["reach"]), components, registry)
 
     def component(self, kind: Kind) -> Any:
         with damage_reported(self.path / DESCRIPTION):
@@ -128,15 +153,18 @@ def damage_reported(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _locate(model: str | PathLike[str], registry: Registry) -> Path:
+def _locate(model: str | PathLike[str], registry: Registry, network: str | None) -> Path:
     pretrained = registry.components("pretrained")
     if isinstance(model, str) and model in pretrained:
-        return Path(pretrained[model].build({}))
-    path = Path(model).expanduser()
-    if not path.is_dir():
+        path = Path(pretrained[model].build({}))
+    elif not (path := Path(model).expanduser()).is_dir():
         raise UsageError(f"{model}: is no pretrained model and no folder. {suggest(str(model), pretrained)}")
-    if (path / IN_RUN).is_dir():
-        return path / IN_RUN
+    elif (path / IN_RUN).is_dir():
+        path /= IN_RUN
+    if network is not None:
+        if network not in (networks := [file.parent.name for file in path.glob(f"*/{DESCRIPTION}")]):
+            raise UsageError(f"{path}: holds no network '{network}'. {suggest(network, networks)}")
+        return path / network
     if not (path / DESCRIPTION).exists():
         raise ModelError(f"{path}: has no {DESCRIPTION}. Give a model's folder, or that of a finished run.")
     return path

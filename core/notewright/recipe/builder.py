@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from notewright.components import Dataset, Kind, Stage
+from notewright.components import DEFAULT_TASK, Kind, Stage, TaskName
 from notewright.errors import UsageError, suggest
 from notewright.options import Fraction, Whole
 from notewright.recipe.document import Node, to_yaml
 from notewright.recipe.layers import COMPONENT_SECTIONS, as_section
+from notewright.recipe.note_pipeline import NotePipeline
 from notewright.recipe.pipeline import Pipeline, Step
 from notewright.recipe.settings import ExportSettings, TrainSettings
+from notewright.recipe.tasks import TASK_SECTIONS
 from notewright.registry import Registry
 from notewright.registry.abilities import Abilities
 from notewright.registry.signatures import Option, options_of, plain
@@ -19,8 +21,18 @@ from notewright.registry.validation import Keys, existing_path, validate
 
 MAX_SEED = 2**32 - 1
 RUN_KEYS = ("seed", "root", *COMPONENT_SECTIONS, "augment", "train", "export", "evaluate", "description")
-RECIPE_KEYS = (*RUN_KEYS, "extends", "variants", "seeds")
-_SECTION_ORDER = ("description", "seed", "dataset", "extractor", "labeler", "augment", "model", "train")
+RECIPE_KEYS = (*RUN_KEYS, "task", "extends", "variants", "seeds")
+_SECTION_ORDER = (
+    "description",
+    "task",
+    "seed",
+    "dataset",
+    "extractor",
+    "labeler",
+    "augment",
+    "model",
+    "train",
+)
 _PROBABILITY = Option("probability", Fraction, 1.0)
 
 
@@ -34,12 +46,13 @@ class Recipe:
     """
 
     name: str
+    task: TaskName
     seed: int
-    pipeline: Pipeline
+    pipeline: Pipeline | NotePipeline
     train: TrainSettings
     export: ExportSettings
     resolved: dict[str, Any]
-    evaluate: dict[str, Dataset] = field(default_factory=dict)
+    evaluate: dict[str, Any] = field(default_factory=dict)
     description: str = ""
     runs: list[tuple[str, "Recipe"]] = field(default_factory=list)
 
@@ -54,20 +67,19 @@ class Builder:
         self.tree, self.registry = tree, registry
         self.mistakes: list[str] = []
         self.root: Path | None = None
+        self._task = DEFAULT_TASK
         self._built: dict[Keys, Any] = {}
         self._resolved: dict[Keys, dict[str, Any]] = {}
 
     def recipe(self, name: str) -> Recipe | None:
         """None if there are mistakes."""
         self.entries((), RECIPE_KEYS)
-        if not self._find_root():
+        if not (self._find_root() and self._find_task()):
             return None
         head = self.values((), [Option("description", str | None, None), Option("seed", Whole, 0)])
         if head.get("seed", 0) > MAX_SEED:
             self.refuse(("seed",), f"should be at most {MAX_SEED}.")
-        parts = {kind: self._component(kind, (kind,)) for kind in COMPONENT_SECTIONS}
-        self.entries(("augment",), get_args(Stage))
-        pipeline = Pipeline(audio_steps=self._steps("audio"), feature_steps=self._steps("features"), **parts)
+        pipeline = self._pipeline()
         train, export = self._settings("train", TrainSettings), self._settings("export", ExportSettings)
         tests = {key: self._component("dataset", ("evaluate", key)) for key in self.entries(("evaluate",))}
         if all(part is not None for part in (pipeline.dataset, pipeline.extractor, pipeline.labeler)):
@@ -75,7 +87,17 @@ class Builder:
         if self.mistakes:
             return None
         resolved = self._resolve(head, tests)
-        return Recipe(name, head["seed"], pipeline, train, export, resolved, tests, head["description"] or "")
+        return Recipe(
+            name,
+            self._task,
+            head["seed"],
+            pipeline,
+            train,
+            export,
+            resolved,
+            tests,
+            head["description"] or "",
+        )
 
     def node(self, keys: Keys) -> tuple[Node, bool]:
         """The node at `keys`, or else the nearest above it, and whether it is the very one."""
@@ -132,6 +154,25 @@ class Builder:
             self.mistakes[-1] += " Name the folder with --set root=FOLDER."
         return bool(values)
 
+    def _find_task(self) -> bool:
+        values = self.values((), [Option("task", TaskName, DEFAULT_TASK)])
+        self._task = values.get("task", DEFAULT_TASK)
+        return bool(values)
+
+    def _pipeline(self) -> Pipeline | NotePipeline:
+        own = TASK_SECTIONS[self._task]
+        parts: dict[str, Any] = {kind: self._component(kind, (kind,)) for kind in own.components}
+        self.entries(("augment",), get_args(Stage))
+        others: list[Keys] = [(kind,) for kind in COMPONENT_SECTIONS if kind not in own.components]
+        others += [("augment", stage) for stage in get_args(Stage) if stage not in own.stages]
+        for keys in others:
+            node, found = self.node(keys)
+            if found and node.value:
+                self.refuse(keys, f"has no place in a recipe whose task is '{self._task}'. Remove it.")
+        if self._task == "notes":
+            return NotePipeline(steps=self._steps("notes"), **parts)
+        return Pipeline(audio_steps=self._steps("audio"), feature_steps=self._steps("features"), **parts)
+
     def _component(self, kind: Kind, keys: Keys) -> Any:
         node, found = self.node(keys)
         stated = as_section(node).value if found else None
@@ -155,10 +196,16 @@ class Builder:
             return None
         self._resolved[keys] = {"use": component.name, **plain(values)}
         try:
-            self._built[keys] = component.call({name: values[name] for name in component.options})
+            built = component.call({name: values[name] for name in component.options})
         except (ValueError, UsageError) as error:
             self.refuse(keys, str(error))
-        return self._built.get(keys)
+            return None
+        if kind != "augmenter" and (task := Abilities.of(built).for_task) != self._task:
+            advice = f"Choose another {kind}, or set 'task: {task}'."
+            self.refuse(keys, f"'{component.name}' is for the task '{task}', not '{self._task}'. {advice}")
+            return None
+        self._built[keys] = built
+        return built
 
     def _steps(self, stage: Stage) -> list[Step]:
         node, found = self.node(("augment", stage))
@@ -174,14 +221,17 @@ class Builder:
                 continue
             name, chance = self._resolved[keys]["use"], self._resolved[keys][_PROBABILITY.name]
             if stage not in (stages := Abilities.of(augmenter).stages):
-                self.refuse(keys, f"'{name}' does not work on {stage}. Move it to augment.{stages[0]}.")
+                places = [one for one in stages if one in TASK_SECTIONS[self._task].stages]
+                advice = f"Move it to augment.{places[0]}." if places else "Choose another augmenter."
+                self.refuse(keys, f"'{name}' does not work on {stage}. {advice}")
                 del self._built[keys]
             has_its_own = _PROBABILITY.name in self.registry.get("augmenter", name).options
             steps.append(Step(name, augmenter, 1.0 if has_its_own else chance))
         return steps
 
     def _settings(self, section: str, settings: type[Any]) -> Any:
-        options = options_of(settings)
+        others = [one.clip_setting for task, one in TASK_SECTIONS.items() if task != self._task]
+        options = {name: option for name, option in options_of(settings).items() if name not in others}
         self.entries((section,), options)
         values = self.values((section,), options.values())
         if values.get("start_from") is not None:
@@ -201,7 +251,7 @@ class Builder:
             self.refuse(keys, f"'{name}' is no pretrained model and no folder. {suggest(name, pretrained)}")
             return name
 
-    def _check(self, pipeline: Pipeline) -> None:
+    def _check(self, pipeline: Pipeline | NotePipeline) -> None:
         try:
             shapes = pipeline.shapes
         except ValueError as error:
@@ -222,9 +272,10 @@ class Builder:
         sections = {str(keys[0]): values for keys, values in self._resolved.items() if len(keys) == 1}
         stages = {
             stage: [values for keys, values in self._resolved.items() if keys[:2] == ("augment", stage)]
-            for stage in get_args(Stage)
+            for stage in TASK_SECTIONS[self._task].stages
         }
         evaluate = {name: self._resolved["evaluate", name] for name in tests}
-        everything = {**head, **sections, "augment": stages, "evaluate": evaluate or None}
+        task = None if self._task == DEFAULT_TASK else self._task
+        everything = {**head, "task": task, **sections, "augment": stages, "evaluate": evaluate or None}
         order = (*_SECTION_ORDER, "export", "decoder", "evaluate")
-        return {key: everything[key] for key in order if everything[key] is not None}
+        return {key: everything[key] for key in order if everything.get(key) is not None}

@@ -68,7 +68,7 @@ def _build_variants(builder: Builder, name: str, has_seeds: bool) -> dict[str, R
     for variant in variants:
         changes: dict[str, Node] = builder.entries(("variants", variant))
         for key in changes:
-            if key in ("extends", "variants", "seeds") or (key == "seed" and has_seeds):
+            if key in ("extends", "variants", "seeds", "task") or (key == "seed" and has_seeds):
                 allowed = ", ".join(one for one in RUN_KEYS if one != key)
                 builder.refuse(
                     ("variants", variant, key), f"a variant cannot set this. It can set {allowed}."

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
-from notewright.components import Kind
+from notewright.components import Kind, Stage
 from notewright.errors import RecipeError, suggest
 from notewright.recipe.document import MAX_DEPTH, Node, Place, read_file, read_value
 from notewright.registry import Registry
@@ -43,7 +43,7 @@ def extended(recipe: Node, chain: Sequence[Path] = ()) -> Node:
         raise RecipeError(f"{recipe.place}: a recipe is a mapping of sections, such as 'train: ...'.")
     sections = dict(recipe.value)
     parent = sections.pop("extends", Node(None, recipe.place))
-    base = Node.of({"augment": {"audio": [], "features": []}}, recipe.place)
+    base = Node.of({"augment": {stage: [] for stage in get_args(Stage)}}, recipe.place)
     if parent.value is not None:
         if not isinstance(parent.value, str):
             raise RecipeError(f"{parent.place}: extends: should be one path, or one shipped recipe's name.")

@@ -8,13 +8,13 @@ from typing import TypeVar
 import numpy as np
 
 from notewright.arrays import Array, Rng, choose
-from notewright.components import Augmenter, Dataset, Decoder, Extractor, Labeler, Model
-from notewright.data import Audio, AudioExample, FeatureExample, Label, Shapes
+from notewright.components import Augmenter, Dataset, Decoder, Extractor, KerasModel, Labeler, Model
+from notewright.data import Audio, AudioExample, FeatureExample, Label, NoteExample, Shapes
 from notewright.errors import PluginError, suggest
 from notewright.performance import Performance
 from notewright.registry.abilities import Abilities
 
-_Example = TypeVar("_Example", AudioExample, FeatureExample)
+_Example = TypeVar("_Example", AudioExample, FeatureExample, NoteExample)
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Step:
         result = self.augmenter(example, rng)
         # Under tracing the draw is not known yet, so both outcomes are computed.
         results = result if isinstance(result, list) else [choose(touched, result, example)]
+        if not all(isinstance(one, type(example)) for one in results):
+            raise PluginError(
+                f"The augmenter '{self.name}' must return the {type(example).__name__} that it makes."
+            )
         if isinstance(example, FeatureExample):
             return [replace(one, stated=example.stated) for one in results]
         return results
@@ -64,6 +68,13 @@ class Pipeline:
         augmenters = [step.augmenter for step in (*self.audio_steps, *self.feature_steps)]
         parts = (self.dataset, self.extractor, self.labeler, *augmenters)
         return all(Abilities.of(part).traceable for part in parts)
+
+    @property
+    def reach(self) -> int:
+        return self.model.reach
+
+    def build(self) -> KerasModel:
+        return self.model.build(self.shapes)
 
     def featurise(self, example: AudioExample) -> FeatureExample:
         features = self.extractor(example.audio)

@@ -13,12 +13,12 @@ class TrainSettings:
     epochs: how often the model is validated and saved.
     steps_per_epoch: batches in an epoch; by default, enough for one pass over the training split.
     batch_size: clips in a batch.
-    clip_frames: the length of a clip.
+    clip_frames: the length of a clip, for the task `frames`; `clip_notes` is that for `notes`.
     schedule: how the learning rate falls, from epoch to epoch, after `warmup_epochs`.
     minutes: a time budget; the schedule is shortened to end within it.
     patience: stop after so many epochs without a lower validation loss.
     keep: ship the weights of the lowest validation loss, or the last. With `best`, the model of `start_from`
-        is kept where it transcribes the validation split better.
+        is kept where it does better on the validation split.
     start_from: a pretrained model's name or a model folder, whose weights training starts from.
     mixed_precision: compute in bfloat16 where that is faster: on an accelerator, or through PyTorch on a
         processor that has it.
@@ -28,6 +28,7 @@ class TrainSettings:
     steps_per_epoch: Count | None = None
     batch_size: Count = 16
     clip_frames: Count = 128
+    clip_notes: Count = 128
     optimizer: Literal["adamw", "muon", "sgd"] = "adamw"
     learning_rate: Positive = 1e-3
     weight_decay: NonNegative = 0.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Annotated, Any, Self, get_args
 
-from notewright.components import Kind, Stage
+from notewright.components import DEFAULT_TASK, Kind, Stage, TaskName
 from notewright.data import Label
 from notewright.performance import Performance
 
@@ -20,6 +20,7 @@ def _accept(shapes: Any) -> None:
 class Abilities:
     """A component's optional attributes, each with the kinds that may have it and its default.
 
+    for_task: the training task whose data it gives or takes.
     check: raises `ValueError` if the component cannot work with those shapes.
     check_audio, check_features: the same, only where an augmenter stands at that stage.
     traceable: it keeps to fixed shapes and to `arrays.namespace`, so that JAX can compile it.
@@ -32,6 +33,7 @@ class Abilities:
     needs: the analysers to run first.
     """
 
+    for_task: Annotated[TaskName, "dataset", "extractor", "labeler", "model"] = DEFAULT_TASK
     check: Annotated[
         Callable[[Any], None], "dataset", "extractor", "labeler", "augmenter", "model", "decoder"
     ] = _accept

@@ -10,12 +10,12 @@ from scipy.special import stdtrit
 
 from notewright.reports import comparison_plots, figures
 from notewright.reports.comparison_plots import Metrics, Results
-from notewright.reports.pages import SCORE_TITLES, render
+from notewright.reports.pages import render
+from notewright.reports.scoring import Scoring, scoring_of
 
 Summary: TypeAlias = dict[str, Any]
 CONFIDENCE = 0.95
 _TARGET_SHARE = 0.95
-_MAIN_SCORES = ("frame", "onset")
 
 
 def estimate(values: Iterable[float | None]) -> dict[str, Any] | None:
@@ -32,31 +32,39 @@ def estimate(values: Iterable[float | None]) -> dict[str, Any] | None:
     return {"mean": fmean(known), "margin": margin, "values": known}
 
 
-def compare(results: Results, target_f1: float | None = None) -> Summary:
+def compare(results: Results, target: float | None = None) -> Summary:
     """Summarises each variant's runs, one `metrics.json` for each seed. Every figure is an `estimate`.
 
-    `steps_to_target` counts until validation frame F1 first reaches `target_f1`, by default 95% of the first
+    `steps_to_target` counts until the validation score first reaches `target`, by default 95% of the first
     variant's best. It is None unless every seed got there, since a mean of the lucky ones would flatter;
     `reached_target` says how many did. `overfitting_gap` is validation minus training loss at the end.
     """
-    if target_f1 is None:
+    scoring = scoring_of(*(run for runs in results.values() for run in runs))
+    if target is None:
         best = estimate(max(_validations(run).values(), default=None) for run in next(iter(results.values())))
-        target_f1 = None if best is None else _TARGET_SHARE * best["mean"]
-    variants = {name: _summarise(runs, target_f1) for name, runs in results.items()}
-    return {"confidence": CONFIDENCE, "target_f1": target_f1, "variants": variants}
+        target = None if best is None else _TARGET_SHARE * best["mean"]
+    variants = {name: _summarise(runs, target, scoring) for name, runs in results.items()}
+    return {
+        **scoring.marks(scoring.titles),
+        "confidence": CONFIDENCE,
+        scoring.target: target,
+        "variants": variants,
+    }
 
 
 def comparison_table(summary: Summary) -> str:
     """The result of `compare` in Markdown that lines up in a terminal: scores, training and a caption."""
-    tables = _score_cells(summary, _MAIN_SCORES), _training_cells(summary)
+    tables = _score_cells(summary, scoring_of(summary).compared), _training_cells(summary)
     return "\n\n".join([*map(_markdown_table, tables), _caption(summary)])
 
 
 def comparison_figure(results: Results) -> bytes:
     """One small PNG: each variant's learning curve, and the final scores with their intervals."""
     summary = compare(results)
-    columns = _score_columns(summary, _MAIN_SCORES)
-    return figures.encode_png(comparison_plots.overview(results, columns, summary["target_f1"]), compact=True)
+    scoring = scoring_of(summary)
+    columns = _score_columns(summary, scoring.compared)
+    figure = comparison_plots.overview(results, columns, summary[scoring.target], scoring)
+    return figures.encode_png(figure, compact=True)
 
 
 def comparison_report(title: str, description: str, results: Results) -> str:
@@ -66,7 +74,8 @@ def comparison_report(title: str, description: str, results: Results) -> str:
         "comparison.html",
         title=title,
         description=description,
-        scores=_score_cells(summary, tuple(SCORE_TITLES)),
+        scoring=scoring_of(summary),
+        scores=_score_cells(summary, tuple(scoring_of(summary).titles)),
         training=_training_cells(summary),
         caption=_caption(summary),
         overview=comparison_figure(results),
@@ -75,19 +84,17 @@ def comparison_report(title: str, description: str, results: Results) -> str:
 
 
 def _validations(run: Metrics) -> dict[int, float]:
-    history = run["history"]
-    return {
-        epoch["step"]: epoch["validation_f1"] for epoch in history if epoch.get("validation_f1") is not None
-    }
+    curve = scoring_of(run).curve
+    return {epoch["step"]: epoch[curve] for epoch in run["history"] if epoch.get(curve) is not None}
 
 
-def _steps_to(run: Metrics, target_f1: float | None) -> float | None:
+def _steps_to(run: Metrics, target: float | None) -> float | None:
     """Interpolated between validations, or seeds that cross in one epoch would seem to agree exactly."""
     earlier: tuple[int, float] | None = None
-    for step, f1 in _validations(run).items():
-        if target_f1 is not None and f1 >= target_f1:
-            return step - (step - earlier[0]) * (f1 - target_f1) / (f1 - earlier[1]) if earlier else step
-        earlier = step, f1
+    for step, score in _validations(run).items():
+        if target is not None and score >= target:
+            return step - (step - earlier[0]) * (score - target) / (score - earlier[1]) if earlier else step
+        earlier = step, score
     return None
 
 
@@ -101,18 +108,18 @@ def _per_step(run: Metrics, key: str) -> float | None:
     return run["training"][key] / run["training"]["steps"] if run["training"]["steps"] else None
 
 
-def _scores(runs: Sequence[Metrics]) -> Summary:
-    scores = {key: estimate(run.get(key) for run in runs) for key in SCORE_TITLES}
-    return {"test_audio": runs[0]["test_audio"], **scores}
+def _scores(runs: Sequence[Metrics], scoring: Scoring) -> Summary:
+    origin = {"test_audio": runs[0]["test_audio"]} if "test_audio" in runs[0] else {}
+    return origin | {key: estimate(run.get(key) for run in runs) for key in scoring.titles}
 
 
-def _summarise(runs: Sequence[Metrics], target_f1: float | None) -> Summary:
-    steps = [_steps_to(run, target_f1) for run in runs]
+def _summarise(runs: Sequence[Metrics], target: float | None, scoring: Scoring) -> Summary:
+    steps = [_steps_to(run, target) for run in runs]
     other_sets = runs[0].get("evaluate", {})
     return {
         "seeds": len(runs),
-        **_scores(runs),
-        "evaluate": {name: _scores([run["evaluate"][name] for run in runs]) for name in other_sets},
+        **_scores(runs, scoring),
+        "evaluate": {name: _scores([run["evaluate"][name] for run in runs], scoring) for name in other_sets},
         "overfitting_gap": estimate(map(_overfitting_gap, runs)),
         "seconds_per_step": estimate(_per_step(run, "seconds") for run in runs),
         "data_wait_per_step": estimate(_per_step(run, "data_wait_seconds") for run in runs),
@@ -122,13 +129,13 @@ def _summarise(runs: Sequence[Metrics], target_f1: float | None) -> Summary:
 
 
 def _score_columns(summary: Summary, keys: Sequence[str]) -> dict[str, list[Any]]:
-    """By title, each variant's estimate of those scores, and of frame and onset F1 on the other sets."""
-    variants = summary["variants"].values()
-    columns = {SCORE_TITLES[key]: [variant[key] for variant in variants] for key in keys}
+    """By title, each variant's estimate of those scores, and of the main ones on the other sets."""
+    variants, scoring = summary["variants"].values(), scoring_of(summary)
+    columns = {scoring.titles[key]: [variant[key] for variant in variants] for key in keys}
     for name in dict.fromkeys(name for variant in variants for name in variant["evaluate"]):
-        for key in _MAIN_SCORES:
+        for key in scoring.compared:
             found = [variant["evaluate"].get(name, {}).get(key) for variant in variants]
-            columns[f"{name}: {key}"] = found
+            columns[f"{name}: {scoring.shown[key]}"] = found
     return {title: column for title, column in columns.items() if any(column)}
 
 
@@ -144,9 +151,9 @@ def _score_cells(summary: Summary, keys: Sequence[str]) -> list[list[str]]:
 
 def _training_cells(summary: Summary) -> list[list[str]]:
     variants = summary["variants"].values()
-    columns = {}
-    if summary["target_f1"] is not None:
-        columns[f"Steps to F1 {summary['target_f1']:.1f}"] = [_format_steps(variant) for variant in variants]
+    columns, scoring = {}, scoring_of(summary)
+    if (target := summary[scoring.target]) is not None:
+        columns[f"Steps to {scoring.measure} {target:.1f}"] = list(map(_format_steps, variants))
     for title, key, digits, scale in (
         ("Overfitting gap", "overfitting_gap", 4, 1),
         ("ms a step", "seconds_per_step", 0, 1000),
@@ -176,10 +183,13 @@ def _caption(summary: Summary) -> str:
     variants = summary["variants"].values()
     seeds = " or ".join(map(str, sorted({variant["seeds"] for variant in variants})))
     spread = f"Means over {seeds} seeds, ± a 95% confidence interval."
+    spread = "One seed, so no confidence intervals." if seeds == "1" else spread
+    if not all("test_audio" in variant for variant in variants):
+        return spread
     origins = [f"Test audio: {' and '.join(sorted({variant['test_audio'] for variant in variants}))}"]
     others = {name: scores["test_audio"] for one in variants for name, scores in one["evaluate"].items()}
     origins += [f"{name}: {origin}" for name, origin in others.items()]
-    return f"{'One seed, so no confidence intervals.' if seeds == '1' else spread} {'; '.join(origins)}."
+    return f"{spread} {'; '.join(origins)}."
 
 
 def _markdown_table(cells: Sequence[Sequence[str]]) -> str:

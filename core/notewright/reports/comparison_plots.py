@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from notewright.arrays import Array
 from notewright.reports import figures
+from notewright.reports.scoring import Scoring
 
 Metrics: TypeAlias = Mapping[str, Any]
 Results: TypeAlias = Mapping[str, Sequence[Metrics]]
@@ -22,7 +23,9 @@ _WIDTH, _PANEL_HEIGHT = 10, 1.6
 _MOST_PANELS_ACROSS, _MOST_SCORES_ACROSS = 4, 6
 
 
-def overview(results: Results, scores: Mapping[str, Sequence[Any]], target_f1: float | None) -> Figure:
+def overview(
+    results: Results, scores: Mapping[str, Sequence[Any]], target: float | None, scoring: Scoring
+) -> Figure:
     """Learning curves above final scores. `scores` holds, by title, an estimate for each variant."""
     score_rows = ceil(len(scores) / _MOST_SCORES_ACROSS)
     heights = _panels_height(results), 0.4 + score_rows * (0.6 + 0.21 * len(results))
@@ -32,13 +35,13 @@ def overview(results: Results, scores: Mapping[str, Sequence[Any]], target_f1: f
     baseline, baseline_runs = next(iter(results.items()))
     legend = {}
     for axes, (name, runs) in zip(_panels(above, results), results.items(), strict=True):
-        legend["mean and range of the seeds"] = _draw_band(axes, runs, "validation_f1", figures.BLUE)
+        legend["mean and range of the seeds"] = _draw_band(axes, runs, scoring.curve, figures.BLUE)
         if name != baseline:
-            steps, values = _curves(baseline_runs, "validation_f1")
+            steps, values = _curves(baseline_runs, scoring.curve)
             (legend[baseline],) = axes.plot(steps, values.mean(axis=0), color=figures.MUTED, linewidth=1)
-        if target_f1 is not None:
-            legend["target"] = axes.axhline(target_f1, color=figures.ORANGE, linewidth=0.9, linestyle=":")
-    _head(above, "Validation frame F1 against steps", legend)
+        if target is not None:
+            legend["target"] = axes.axhline(target, color=figures.ORANGE, linewidth=0.9, linestyle=":")
+    _head(above, f"Validation {scoring.curve_title} against steps", legend)
 
     _draw_scores(below, list(results), scores, score_rows)
     _head(below, "Final scores in percent, with 95% confidence intervals", {})

@@ -6,14 +6,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-SCORE_TITLES = {
-    "frame": "Frame F1",
-    "onset": "Onset F1",
-    "with_offset": "With offset",
-    "with_velocity": "With velocity",
-    "pedal": "Pedal F1",
-}
-
 
 def data_url(content: bytes, media_type: str = "image/png") -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
@@ -21,7 +13,7 @@ def data_url(content: bytes, media_type: str = "image/png") -> str:
 
 def render(template: str, package: str = "notewright.reports", **values: Any) -> str:
     """Fills in a file from the `templates` folder of a package."""
-    return _environment(package).get_template(template).render(values, score_titles=SCORE_TITLES)
+    return _environment(package).get_template(template).render(values)
 
 
 @cache

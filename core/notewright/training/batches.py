@@ -1,10 +1,9 @@
-"""Batches of one fixed shape, made on threads or, for a traceable pipeline, on the accelerator."""
+"""Batches of frames in one fixed shape, made on threads."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,35 +11,30 @@ from notewright.arrays import Array
 from notewright.data import FeatureExample
 from notewright.errors import PluginError
 from notewright.training.excerpts import ExampleSource, Excerpt
+from notewright.training.loop.task import Batch, Batches
 from notewright.workers import cores, map_ahead
 
-Batch: TypeAlias = tuple[Array, dict[str, Array]]
-"""Features `[clips, frames, bins, channels]`, and labels `[clips, frames, columns]` by name."""
-
-Batches: TypeAlias = Callable[[int, int], Iterator[Batch]]
-"""Takes an epoch and a number of steps. The same epoch gives the same batches."""
-
-_EXCERPTS_PER_TASK = 8
+_EXCERPTS_PER_JOB = 8
 
 
 def threaded_batches(source: ExampleSource, batch_size: int, seed: int) -> Batches:
     def examples(epoch: int) -> Iterator[FeatureExample]:
         order = source.shuffled(np.random.default_rng([seed, epoch]))
-        tasks = iter(lambda: list(islice(order, _EXCERPTS_PER_TASK)), [])
+        jobs = iter(lambda: list(islice(order, _EXCERPTS_PER_JOB)), [])
 
-        def make(task: tuple[int, list[Excerpt | None]]) -> list[FeatureExample]:
-            rng = np.random.default_rng([seed, epoch, task[0] + 1])
-            made = [example for excerpt in task[1] for example in source.augmented(excerpt, rng)]
+        def make(job: tuple[int, list[Excerpt | None]]) -> list[FeatureExample]:
+            rng = np.random.default_rng([seed, epoch, job[0] + 1])
+            made = [example for excerpt in job[1] for example in source.augmented(excerpt, rng)]
             if not any(len(example.features.values) for example in made):
                 raise PluginError(
                     "The augmenters left nothing of the training examples. Check their options."
                 )
             return made
 
-        ahead = cores() + 2 * batch_size // _EXCERPTS_PER_TASK
+        ahead = cores() + 2 * batch_size // _EXCERPTS_PER_JOB
         with (
             ThreadPoolExecutor(cores()) as pool,
-            closing(map_ahead(pool, make, enumerate(tasks), ahead)) as results,
+            closing(map_ahead(pool, make, enumerate(jobs), ahead)) as results,
         ):
             for made in results:
                 yield from made

@@ -14,9 +14,11 @@ from notewright.errors import NotewrightError, TrainingError
 from notewright.io.cache import digest
 from notewright.io.files import write_atomically
 from notewright.recipe import Recipe, load_recipe
+from notewright.recipe.note_pipeline import NotePipeline
 from notewright.registry import Registry
 from notewright.training import provenance
 from notewright.training.results import METRICS, REPORT, RunResult, claimed
+from notewright.workers import use_one_blas_thread
 
 _log = logging.getLogger(__name__)
 
@@ -34,7 +36,7 @@ class ExperimentResult:
         return f"{self.table}\n\nReport: {self.folder / REPORT}"
 
 
-class _Task(NamedTuple):
+class _Job(NamedTuple):
     """A run as plain values, which can travel to a cluster."""
 
     title: str
@@ -89,24 +91,34 @@ def _run_one(recipe: Recipe, folder: Path, registry: Registry) -> RunResult:
         code = provenance.component_code(recipe, registry)
         provenance.refuse_if_changed(folder, code)
         if not (folder / METRICS).exists():
-            from notewright.training.run import execute
-
             _log.info("Running in %s", folder)
             provenance.record(folder, code)
-            execute(recipe, folder, registry)
+            _execute(recipe, folder, registry)
     return RunResult.read(folder)
 
 
-def _run_task(registry: Registry, task: _Task) -> RunResult:
-    recipe = replace(load_recipe(task.resolved, (), registry), name=task.title)
-    return _run_one(recipe, task.folder, registry)
+def _execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
+    from notewright.training.frame_task import FrameTask
+    from notewright.training.loop.run import execute
+    from notewright.training.notes.task import NoteTask
+
+    use_one_blas_thread()
+    if isinstance(recipe.pipeline, NotePipeline):
+        execute(recipe, NoteTask(recipe, recipe.pipeline, registry), folder, registry)
+    else:
+        execute(recipe, FrameTask(recipe, recipe.pipeline, registry), folder, registry)
+
+
+def _run_job(registry: Registry, job: _Job) -> RunResult:
+    recipe = replace(load_recipe(job.resolved, (), registry), name=job.title)
+    return _run_one(recipe, job.folder, registry)
 
 
 def _run_variants(recipe: Recipe, folder: Path, cluster: str | None, registry: Registry) -> ExperimentResult:
     from notewright.reports import comparison
 
-    tasks = [
-        _Task(
+    jobs = [
+        _Job(
             f"{recipe.name}: {name}, seed {one.seed}",
             name,
             one.resolved,
@@ -116,14 +128,14 @@ def _run_variants(recipe: Recipe, folder: Path, cluster: str | None, registry: R
     ]
     runs: dict[str, list[RunResult]] = {}
     failed = 0
-    for task, result in spread(partial(_run_task, registry), tasks, cluster):
+    for job, result in spread(partial(_run_job, registry), jobs, cluster):
         if isinstance(result, NotewrightError):
-            _log.error("%s: %s", task.folder, result)
+            _log.error("%s: %s", job.folder, result)
             failed += 1
         else:
-            runs.setdefault(task.variant, []).append(result)
+            runs.setdefault(job.variant, []).append(result)
     if failed:
-        raise TrainingError(f"{failed} of {len(tasks)} runs failed. The same command tries those again.")
+        raise TrainingError(f"{failed} of {len(jobs)} runs failed. The same command tries those again.")
     results = {name: [result.metrics for result in seeds] for name, seeds in runs.items()}
     summary = comparison.compare(results)
     write_atomically(folder / REPORT, comparison.comparison_report(recipe.name, recipe.description, results))

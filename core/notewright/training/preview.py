@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from notewright.arrays import Array, Rng
 from notewright.components import EndlessDataset
 from notewright.data import AudioExample, FeatureExample, Grid, Label
+from notewright.errors import UsageError
 from notewright.io.audio import encode_audio
 from notewright.io.cache import digest
 from notewright.io.files import write_atomically
@@ -37,7 +38,7 @@ def write_preview(recipe: Recipe, out: Path) -> list[Path]:
     """
     variants: dict[str, Recipe] = {}
     for name, run in recipe.runs:
-        if run.pipeline.audio_steps or run.pipeline.feature_steps:
+        if _pipeline(run).audio_steps or _pipeline(run).feature_steps:
             variants.setdefault(name, run)
     paths = []
     for name, variant in (variants or {recipe.name: recipe}).items():
@@ -49,9 +50,15 @@ def write_preview(recipe: Recipe, out: Path) -> list[Path]:
     return paths
 
 
+def _pipeline(recipe: Recipe) -> Pipeline:
+    if not isinstance(recipe.pipeline, Pipeline):
+        raise UsageError(f"{recipe.name}: a preview draws sound, and this recipe trains on {recipe.task}.")
+    return recipe.pipeline
+
+
 def _previews(recipe: Recipe) -> Iterator[dict[str, bytes]]:
     """For each example, the content of its files by the ending of their names."""
-    pipeline, rng = recipe.pipeline, np.random.default_rng(recipe.seed)
+    pipeline, rng = _pipeline(recipe), np.random.default_rng(recipe.seed)
     pairs = [] if isinstance(pipeline.dataset, EndlessDataset) else pipeline.dataset.splits().train
     chosen = [pairs[index] for index in rng.permutation(len(pairs))[:EXAMPLES]]
     source = ExampleSource(pipeline, chosen, recipe.train.clip_frames)

@@ -8,15 +8,15 @@ from notewright.errors import InputError, UsageError
 from notewright.io.cache import code_digest
 from notewright.io.files import write_atomically
 from notewright.recipe import Recipe
-from notewright.recipe.layers import COMPONENT_SECTIONS
+from notewright.recipe.tasks import TASK_SECTIONS
 from notewright.registry import Registry
 from notewright.training.results import CHECKPOINT, CODE, METRICS
 
 
 def component_code(recipe: Recipe, registry: Registry) -> dict[str, str]:
     """A digest for each component of a plain recipe, under a name like `augmenter 'noise'`."""
-    resolved = recipe.resolved
-    used: list[tuple[Kind, str]] = [(kind, resolved[kind]["use"]) for kind in COMPONENT_SECTIONS]
+    resolved, kinds = recipe.resolved, TASK_SECTIONS[recipe.task].components
+    used: list[tuple[Kind, str]] = [(kind, resolved[kind]["use"]) for kind in kinds]
     used += [("augmenter", step["use"]) for steps in resolved["augment"].values() for step in steps]
     used += [("dataset", tests["use"]) for tests in resolved.get("evaluate", {}).values()]
     return {f"{kind} '{name}'": code_digest(registry.get(kind, name).factory) for kind, name in set(used)}

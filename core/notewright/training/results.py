@@ -15,14 +15,9 @@ from notewright.io.shell import shell_word
 from notewright.networks.folder import RECIPE
 from notewright.recipe import Recipe, load_recipe
 from notewright.registry import Registry
+from notewright.reports.scoring import FRAMES, scoring_of
 
 METRICS, REPORT, CHECKPOINT, CODE = "metrics.json", "report.html", "checkpoint.npz", "code.json"
-SHOWN_SCORES = {
-    "frame": "frame",
-    "onset": "onset",
-    "with_offset": "with offset",
-    "with_velocity": "with velocity",
-}
 
 
 @dataclass(frozen=True)
@@ -44,22 +39,30 @@ class RunResult:
         models = [
             _test_sets(one) for one in ([tuning["before"], tuning["after"]] if tuning else [self.metrics])
         ]
+        scoring, when = scoring_of(self.metrics), ", before -> after training" if tuning else ""
+        measure = scoring.measure
         for name, scores in models[0].items():
             figures = ", ".join(
-                f"{label} {' -> '.join(f'{model[name][key]:.1f}' for model in models)}"
-                for key, label in SHOWN_SCORES.items()
+                f"{title} {' -> '.join(_percent(model[name].get(key)) for model in models)}"
+                for key, title in scoring.shown.items()
             )
-            when = ", before -> after training" if tuning else ""
-            lines.append(f"F1 on {name} ({scores['test_audio']} audio){when}: {figures}")
+            origin = f" ({scores['test_audio']} audio)" if "test_audio" in scores else ""
+            lines.append(f"{measure.capitalize()} on {name}{origin}{when}: {figures}")
         if tuning:
-            change = "Mean F1 on the validation split: {before:.1f} -> {after:.1f}.".format_map(
-                tuning["validation"]
+            change = "Mean {} on the validation split: {before:.1f} -> {after:.1f}.".format(
+                measure, **tuning["validation"]
             )
             lines.append(
                 f"{change} The {'starting' if tuning['kept'] == 'start' else 'trained'} model is kept."
             )
         command = f"engine transcribe RECORDING --model {shell_word(self.folder)}"
+        if scoring is not FRAMES:
+            command = f"notewright.networks.runtime.NoteModel({str(self.folder)!r}).predict(performance)"
         return "\n".join([*lines, f"To use this model: {command}"])
+
+
+def _percent(score: float | None) -> str:
+    return "-" if score is None else f"{score:.1f}"
 
 
 def _test_sets(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from notewright.arrays import Rng
-from notewright.training.batches import Batch, Batches
 from notewright.training.excerpts import ExampleSource
+from notewright.training.loop.task import Batch, Batches
 
 _STOCK = 1 << 17
 

@@ -2,18 +2,19 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from notewright.components import KerasModel
+from notewright.arrays import Array
+from notewright.components import KerasModel, Loss
 from notewright.errors import TrainingError
 from notewright.networks.backend import keras
 from notewright.recipe.settings import TrainSettings
-from notewright.training.batches import Batch, Batches
-from notewright.training.checkpoint import Checkpoint
-from notewright.training.epoch_scores import measure
+from notewright.reports.scoring import Scoring
+from notewright.training.loop.checkpoint import Checkpoint
+from notewright.training.loop.task import Batch, TrainingData, joined
 from notewright.workers import progress_bar
 
 _SCHEDULES: dict[str, Callable[[float], float]] = {
@@ -43,16 +44,15 @@ def optimizer(settings: TrainSettings) -> Any:
 
 def train(
     network: KerasModel,
-    batches: Batches,
+    losses: Mapping[str, Loss],
+    data: TrainingData,
     steps: int,
-    probes: tuple[Sequence[Batch], Sequence[Batch]],
     settings: TrainSettings,
+    scoring: Scoring,
     checkpoint_path: Path,
 ) -> Checkpoint:
-    """Trains a compiled network for `steps` an epoch, from the checkpoint if there is one.
-
-    `probes` are clean batches of the training split, which may be none, and of the validation split.
-    """
+    """Trains for `steps` an epoch, from the checkpoint if there is one."""
+    network.compile(optimizer(settings), dict(losses))
     network.optimizer.build(network.trainable_variables)
     variables = [*network.variables, *network.optimizer.variables]
     checkpoint = Checkpoint.load(checkpoint_path)
@@ -67,14 +67,16 @@ def train(
         rate = settings.learning_rate * warmth * _SCHEDULES[settings.schedule](done)
         network.optimizer.learning_rate.assign(rate)
         row = {"epoch": epoch, "step": epoch * steps, "learning_rate": rate}
-        row |= _fit(network, batches(epoch, steps), steps, f"Epoch {epoch}")
-        if probes[0]:
-            row["train_loss"], _ = measure(network, probes[0])
-        row["validation_loss"], row["validation_f1"] = measure(network, probes[1])
+        row |= _fit(network, data.batches(epoch, steps), steps, f"Epoch {epoch}")
+        if data.train_probe:
+            row["train_loss"] = _loss(losses, *_predict(network, data.train_probe))
+        true, found = _predict(network, data.validation)
+        row["validation_loss"] = _loss(losses, true, found)
         if not math.isfinite(row["loss"] + row["validation_loss"]):
             raise TrainingError(
                 f"Training diverged in epoch {epoch}: the loss is not finite. Lower train.learning_rate."
             )
+        row[scoring.curve] = data.score(true, found)
         row["seconds"] = perf_counter() - began + (history[-1]["seconds"] if history else 0)
         history.append(row)
         if settings.keep == "last" or _best_epoch(history) == epoch:
@@ -82,11 +84,28 @@ def train(
         checkpoint.state = [variable.numpy() for variable in variables]
         checkpoint.save(checkpoint_path)
         _log.info(
-            "Epoch %(epoch)d: loss %(loss).4f, validation loss %(validation_loss).4f, "
-            "frame F1 %(validation_f1).1f, %(seconds).0f s",
-            row,
+            "Epoch %d: loss %.4f, validation loss %.4f, %s %.1f, %.0f s",
+            *(
+                epoch,
+                row["loss"],
+                row["validation_loss"],
+                scoring.curve_title,
+                row[scoring.curve],
+                row["seconds"],
+            ),
         )
     return checkpoint
+
+
+def _predict(network: KerasModel, batches: Sequence[Batch]) -> tuple[dict[str, Array], dict[str, Array]]:
+    """The labels of all the batches, and the network's outputs for them."""
+    outputs = [network.predict_on_batch(features) for features, _ in batches]
+    return joined([labels for _, labels in batches]), joined(outputs)
+
+
+def _loss(losses: Mapping[str, Loss], true: Mapping[str, Array], found: Mapping[str, Array]) -> float:
+    parts = (keras.losses.get(loss)(true[name], found[name]) for name, loss in losses.items())
+    return sum(float(keras.ops.mean(part)) for part in parts)
 
 
 def _fit(network: KerasModel, batches: Iterator[Batch], steps: int, title: str) -> dict[str, float]:

@@ -1,0 +1,1 @@
+"""What every task shares: optimiser, schedule, validation, checkpoints, model folder and report."""
