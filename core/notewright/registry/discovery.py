@@ -118,7 +118,7 @@ class Component:
 
     def warn_of_misspellings(self, built: object) -> None:
         """Once for each, in a built component or in its class."""
-        # Reading the signature costs more, so it waits until there is a suspect.
+        # Reading the signature costs more, so it waits until a name is close to an ability.
         for text in misspellings(self.kind, built) and misspellings(self.kind, built, self.options):
             if text not in self._warned:
                 self._warned.add(text)

@@ -162,24 +162,28 @@ def _keys_in(value: Any, location: Keys) -> Keys:
 
 
 def _sentence(errors: list[ErrorDetails]) -> str:
-    wishes, endings = [], []
+    requirements, remarks = [], []
     for error in errors:
         context = error.get("ctx", {})
         if error["type"] == "value_error":
-            endings.append(str(context["error"]))
+            remarks.append(str(context["error"]))
         elif low_then_high.__name__ in error["msg"]:
-            wishes.append("should be [low, high]")
+            requirements.append("should be [low, high]")
         elif error["type"] in _WORDING:
             wording = _WORDING[error["type"]]
-            wishes.append(wording.format(**context) if "length}" in wording else wording)
+            requirements.append(wording.format(**context) if "length}" in wording else wording)
         else:
-            wishes.append(error["msg"].removeprefix("Input "))
+            requirements.append(error["msg"].removeprefix("Input "))
         if error["type"] == "literal_error":
             choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
             if (hint := suggest(str(error["input"]), choices)).startswith("Did"):
-                endings.append(hint)
-    wanted = [f"{' or '.join(dict.fromkeys(wishes))}, not {_quoted(errors[0]['input'])}."] if wishes else []
-    return " ".join([*wanted, *dict.fromkeys(endings)])
+                remarks.append(hint)
+    wanted = (
+        [f"{' or '.join(dict.fromkeys(requirements))}, not {_quoted(errors[0]['input'])}."]
+        if requirements
+        else []
+    )
+    return " ".join([*wanted, *dict.fromkeys(remarks)])
 
 
 def _quoted(value: Any) -> str:

@@ -31,7 +31,7 @@ class Scoring:
 
     @property
     def target(self) -> str:
-        """The key of the validation score that an experiment's variants race to."""
+        """The key of the validation score that an experiment counts the steps to."""
         return f"target_{self.measure.lower()}"
 
     def marks(self, titles: Mapping[str, str]) -> dict[str, Any]:

@@ -24,13 +24,18 @@ def without_overlap(tests: Splits, learned: Sequence[Pair]) -> Splits:
     sets may share their music on purpose.
     """
     recordings = {file_digest(pair.audio): pair for pair in learned}
-    twins = {pair: recordings.get(file_digest(pair.audio)) for pair in tests.test}
+    duplicates = {pair: recordings.get(file_digest(pair.audio)) for pair in tests.test}
     if not tests.rendered:
-        twins = {pair: twins[pair] or twin for pair, twin in _with_same_notes(tests.test, learned).items()}
-    for pair, twin in twins.items():
-        if twin:
-            _log.warning("%s: is left out of the test, as training uses it too (%s).", pair.audio, twin.audio)
-    return replace(tests, test=[pair for pair, twin in twins.items() if twin is None])
+        duplicates = {
+            pair: duplicates[pair] or duplicate
+            for pair, duplicate in _with_same_notes(tests.test, learned).items()
+        }
+    for pair, duplicate in duplicates.items():
+        if duplicate:
+            _log.warning(
+                "%s: is left out of the test, as training uses it too (%s).", pair.audio, duplicate.audio
+            )
+    return replace(tests, test=[pair for pair, duplicate in duplicates.items() if duplicate is None])
 
 
 def _with_same_notes(tests: Sequence[Pair], learned: Sequence[Pair]) -> dict[Pair, Pair | None]:
@@ -40,15 +45,15 @@ def _with_same_notes(tests: Sequence[Pair], learned: Sequence[Pair]) -> dict[Pai
     ngrams = np.concatenate([np.zeros(0, np.uint64), *tables])
     order = np.argsort(ngrams)
     ngrams, owners = ngrams[order], np.arange(len(tests)).repeat(sizes)[order]
-    twins: dict[Pair, Pair | None] = dict.fromkeys(tests)
+    duplicates: dict[Pair, Pair | None] = dict.fromkeys(tests)
     for pair in learned:
         own = _ngrams(pair)
         first, last = (np.searchsorted(ngrams, own, side) for side in ("left", "right"))
         found = [owners[low:high] for low, high in zip(first[last > first], last[last > first], strict=True)]
         shared = np.bincount(np.concatenate([owners[:0], *found]), minlength=len(tests))
         for index in np.flatnonzero(shared > _SHARED_NGRAMS * np.minimum(sizes, len(own))).tolist():
-            twins[tests[index]] = pair
-    return twins
+            duplicates[tests[index]] = pair
+    return duplicates
 
 
 def _ngrams(pair: Pair) -> Array:

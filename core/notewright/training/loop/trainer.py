@@ -61,10 +61,10 @@ def train(
         _log.info("Resuming after epoch %d.", len(history))
         for variable, value in zip(variables, checkpoint.state, strict=True):
             variable.assign(value)
-    while (done := _share_done(history, settings)) < 1 and not _stalled(history, settings.patience):
+    while (done := _share_done(history, settings)) < 1 and not _out_of_patience(history, settings.patience):
         began, epoch = perf_counter(), len(history) + 1
-        warmth = min(epoch / (settings.warmup_epochs + 1), 1)
-        rate = settings.learning_rate * warmth * _SCHEDULES[settings.schedule](done)
+        warmup = min(epoch / (settings.warmup_epochs + 1), 1)
+        rate = settings.learning_rate * warmup * _SCHEDULES[settings.schedule](done)
         network.optimizer.learning_rate.assign(rate)
         row = {"epoch": epoch, "step": epoch * steps, "learning_rate": rate}
         row |= _fit(network, data.batches(epoch, steps), steps, f"Epoch {epoch}")
@@ -144,5 +144,5 @@ def _best_epoch(history: Sequence[dict[str, Any]]) -> int:
     return int(min(history, key=lambda row: row["validation_loss"])["epoch"])
 
 
-def _stalled(history: Sequence[dict[str, Any]], patience: int | None) -> bool:
+def _out_of_patience(history: Sequence[dict[str, Any]], patience: int | None) -> bool:
     return bool(patience and history and len(history) - _best_epoch(history) >= patience)
