@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 
 from notewright.arrays import Array, Rng
 from notewright.components import EndlessDataset
-from notewright.data import AudioExample, FeatureExample, Grid
+from notewright.data import AudioExample, FeatureExample, Grid, Label
+from notewright.errors import UsageError
 from notewright.io.audio import encode_audio
 from notewright.io.cache import digest
 from notewright.io.files import write_atomically
@@ -37,7 +38,7 @@ def write_preview(recipe: Recipe, out: Path) -> list[Path]:
     """
     variants: dict[str, Recipe] = {}
     for name, run in recipe.runs:
-        if run.pipeline.audio_steps or run.pipeline.feature_steps:
+        if _pipeline(run).audio_steps or _pipeline(run).feature_steps:
             variants.setdefault(name, run)
     paths = []
     for name, variant in (variants or {recipe.name: recipe}).items():
@@ -49,9 +50,15 @@ def write_preview(recipe: Recipe, out: Path) -> list[Path]:
     return paths
 
 
+def _pipeline(recipe: Recipe) -> Pipeline:
+    if not isinstance(recipe.pipeline, Pipeline):
+        raise UsageError(f"{recipe.name}: a preview draws sound, and this recipe trains on {recipe.task}.")
+    return recipe.pipeline
+
+
 def _previews(recipe: Recipe) -> Iterator[dict[str, bytes]]:
     """For each example, the content of its files by the ending of their names."""
-    pipeline, rng = recipe.pipeline, np.random.default_rng(recipe.seed)
+    pipeline, rng = _pipeline(recipe), np.random.default_rng(recipe.seed)
     pairs = [] if isinstance(pipeline.dataset, EndlessDataset) else pipeline.dataset.splits().train
     chosen = [pairs[index] for index in rng.permutation(len(pairs))[:EXAMPLES]]
     source = ExampleSource(pipeline, chosen, recipe.train.clip_frames)
@@ -97,7 +104,7 @@ def _draw(panels: dict[str, FeatureExample]) -> Figure:
     """All the panels take the colours, the time axis and the label that suit the first."""
     before = next(iter(panels.values()))
     limits = figures.feature_limits(before.features)
-    label = next(iter(figures.note_matrix_names(before.labels)), None)
+    label = next(iter(figures.note_matrix_names(before)), None)
     # Linear bins do not line up with pitches, so there the labels get axes of their own.
     apart = label is not None and before.features.lowest_pitch is None
     across, down = min(len(panels), _PANELS_ACROSS), ceil(len(panels) / _PANELS_ACROSS)
@@ -113,7 +120,7 @@ def _draw(panels: dict[str, FeatureExample]) -> Figure:
         figures.style(top, fill(title, 50), x="" if apart else "seconds")
         if label is not None:
             (figures.draw_note_matrix if apart else _outline)(
-                top, example.labels[label], example.features.grid
+                top, example.labels[label], example.features.grid, before.label_types[label]
             )
         for axes in (top, bottom):
             axes.set_xlim(0, before.features.grid.seconds(longest))
@@ -123,11 +130,11 @@ def _draw(panels: dict[str, FeatureExample]) -> Figure:
     return figure
 
 
-def _outline(axes: Axes, matrix: Array, grid: Grid) -> None:
+def _outline(axes: Axes, matrix: Array, grid: Grid, label: Label) -> None:
     """Rings the notes, and leaves the spectrogram inside them to be seen."""
     padded, limits = np.pad(matrix, 1), axes.get_ylim()
-    if padded.max() > _ACTIVE:
+    if padded.max() > (level := _ACTIVE * label.range[1]):
         times, pitches = np.arange(len(padded)) - 1, np.arange(padded.shape[1]) - 1
-        place = grid.seconds(times), pitches + figures.lowest_pitch(matrix)
-        axes.contour(*place, padded.T, [_ACTIVE], colors=_OUTLINE, linewidths=0.8)
+        place = grid.seconds(times), pitches + (label.lowest_pitch or 0)
+        axes.contour(*place, padded.T, [level], colors=_OUTLINE, linewidths=0.8)
         axes.set_ylim(limits)
