@@ -8,7 +8,7 @@ from PIL import Image
 from notewright import Notes, Performance
 from notewright.io.midi import encode_midi
 from notewright.recipe import load_recipe
-from notewright.training.preview import EXAMPLES, write_preview
+from notewright.training.frames.preview import EXAMPLES, write_preview
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from unittest.mock import patch
 import numpy as np
 import soundfile
 import third_party
+from notewright.training.checkpoint import Checkpoint
 
 from notewright import Registry, Transcriber, run
 from notewright.recipe import load_recipe
-from notewright.training.checkpoint import Checkpoint
 
 registry, save = Registry([third_party]), Checkpoint.save
 

@@ -10,7 +10,7 @@ from notewright.metrics import score
 from notewright.networks.folder import ModelFolder
 from notewright.networks.runtime import load_network
 from notewright.recipe import load_recipe
-from notewright.training.excerpts import ExampleSource
+from notewright.training.frames.excerpts import ExampleSource
 from notewright_plugins.datasets.rendered import Rendered
 
 

@@ -3,9 +3,9 @@ import shutil
 import numpy as np
 
 from notewright.recipe import load_recipe
-from notewright.training.batches import threaded_batches
-from notewright.training.excerpts import ExampleSource
 from notewright.training.experiment import run
+from notewright.training.frames.batches import threaded_batches
+from notewright.training.frames.excerpts import ExampleSource
 from notewright.training.loop.checkpoint import Checkpoint
 
 

@@ -21,7 +21,7 @@ from notewright.data import Label
 from notewright.networks.folder import ModelFolder
 from notewright.recipe import load_recipe
 from notewright.recipe.pipeline import augment
-from notewright.training.excerpts import ExampleSource
+from notewright.training.frames.excerpts import ExampleSource
 from notewright_plugins.models.paper import ModelB
 
 ROLL = Label("binary", lowest_pitch=0)

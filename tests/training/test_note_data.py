@@ -16,10 +16,10 @@ from notewright.networks.backend import keras
 from notewright.performance import UNKNOWN
 from notewright.recipe import load_recipe
 from notewright.testing import check_augmenter
+from notewright.training.frames.preview import write_preview
 from notewright.training.label_scores import label_score
 from notewright.training.notes.batches import NoteClips
 from notewright.training.notes.losses import masked
-from notewright.training.preview import write_preview
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ import notewright_plugins
 from notewright import Audio, AudioExample, read_audio, read_midi
 from notewright.inference.level import standardised
 from notewright.recipe import load_recipe
-from notewright.training.alignment import misalignment
-from notewright.training.excerpts import ExampleSource
+from notewright.training.frames.alignment import misalignment
+from notewright.training.frames.excerpts import ExampleSource
 from notewright_plugins.datasets.rendered import Rendered
 from notewright_plugins.lib.rendering.compose import chord_vocabularies
 

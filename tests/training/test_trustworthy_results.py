@@ -85,6 +85,7 @@ def test_test_recordings_that_training_uses_are_left_out(tiny, tmp_path, caplog)
     settings = [f"dataset.path={tmp_path / 'pairs'}", *BRIEF]
     assert list(run(tiny, tmp_path / "run", settings).metrics["files"]) == ["test/piece000"]
     assert "copy.mp3: is left out" in caplog.text and "cut.flac: is left out" in caplog.text
+    assert "training uses them too: test/copy, test/cut" in (tmp_path / "run/report.html").read_text()
 
     for path in folder.glob("piece000.*"):
         path.unlink()

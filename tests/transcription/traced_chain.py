@@ -8,8 +8,8 @@ from notewright import Registry
 from notewright.networks.folder import ModelFolder
 from notewright.networks.runtime import load_network
 from notewright.recipe import load_recipe
-from notewright.training.excerpts import ExampleSource
-from notewright.training.tracing import traced_batches
+from notewright.training.frames.excerpts import ExampleSource
+from notewright.training.frames.tracing import traced_batches
 
 model = ModelFolder.open("piano", Registry())
 chain = [{"use": name, "probability": 0.5} for name in ("reverb", "equaliser", "noise", "compressor", "gain")]

@@ -42,7 +42,7 @@ def check(recipe: RecipeName, overrides: Overrides = None) -> None:
 def preview(recipe: RecipeName, out: Folder = None, overrides: Overrides = None) -> None:
     """Draw a recipe's examples before and after augmentation."""
     from notewright.recipe import load_recipe
-    from notewright.training.preview import write_preview
+    from notewright.training.frames.preview import write_preview
 
     loaded = load_recipe(recipe, overrides or ())
     for path in write_preview(loaded, parse_path(out) if out else Path("runs", f"{loaded.name}-preview")):

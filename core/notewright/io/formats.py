@@ -10,6 +10,7 @@ from notewright.errors import NotewrightError, OutputError, PluginError, UsageEr
 from notewright.io.files import write_atomically
 from notewright.performance import Performance
 from notewright.registry import Component, Registry
+from notewright.registry.abilities import Abilities
 
 DEFAULT_FORMAT = "mid"
 
@@ -88,7 +89,7 @@ class Formats:
         self.writers: dict[str, Writer] = {one.name: _create(one, values) for one in writers}
         self.readers: dict[str, Reader] = {one.name: _create(one, values) for one in readers}
         optional = list(registry.components("analyser").values()) if options else []
-        needed = [name for writer in self.writers.values() for name in getattr(writer, "needs", ())]
+        needed = [name for writer in self.writers.values() for name in Abilities.of(writer).needs]
         asked = [
             one.name for one in optional if one.options.keys() & options.keys() and one.name not in needed
         ]
@@ -129,7 +130,7 @@ def _in_order_of_needs(
             raise PluginError(f"The analysers need one another: {circle}. Correct their needs.")
         if name not in ordered:
             analyser = _create(registry.get("analyser", name), values)
-            for needed in getattr(analyser, "needs", ()):
+            for needed in Abilities.of(analyser).needs:
                 add(needed, (*waiting, name))
             ordered[name] = analyser
 

@@ -98,7 +98,7 @@ def _run_one(recipe: Recipe, folder: Path, registry: Registry) -> RunResult:
 
 
 def _execute(recipe: Recipe, folder: Path, registry: Registry) -> None:
-    from notewright.training.frame_task import FrameTask
+    from notewright.training.frames.task import FrameTask
     from notewright.training.loop.run import execute
     from notewright.training.notes.task import NoteTask
 

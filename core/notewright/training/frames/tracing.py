@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from notewright.arrays import Rng
-from notewright.training.excerpts import ExampleSource
+from notewright.training.frames.excerpts import ExampleSource
 from notewright.training.loop.task import Batch, Batches
 
 _STOCK = 1 << 17

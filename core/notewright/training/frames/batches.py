@@ -10,7 +10,7 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.data import FeatureExample
 from notewright.errors import PluginError
-from notewright.training.excerpts import ExampleSource, Excerpt
+from notewright.training.frames.excerpts import ExampleSource, Excerpt
 from notewright.training.loop.task import Batch, Batches
 from notewright.workers import cores, map_ahead
 

@@ -28,13 +28,13 @@ from notewright.registry import Registry
 from notewright.registry.abilities import Abilities
 from notewright.reports.frame_labels import draw_frame_labels
 from notewright.reports.scoring import FRAMES
-from notewright.training.alignment import misalignment, warn_of
-from notewright.training.batches import clean_batches, threaded_batches
-from notewright.training.excerpts import ExampleSource
+from notewright.training.frames.alignment import misalignment, warn_of
+from notewright.training.frames.batches import clean_batches, threaded_batches
+from notewright.training.frames.excerpts import ExampleSource
+from notewright.training.frames.overlap import without_overlap
 from notewright.training.label_scores import label_score
 from notewright.training.loop.networks import device
 from notewright.training.loop.task import TRAIN_PROBE_CLIPS, VALIDATION_CLIPS, Batches, TrainingData
-from notewright.training.overlap import without_overlap
 
 _REPORT_SECONDS = 20
 _log = logging.getLogger(__name__)
@@ -50,11 +50,19 @@ class FrameTask:
         if empty := [name for name in ("train", "validation")[endless:] if not getattr(splits, name)]:
             raise InputError(f"{recipe.name}: the dataset's {empty[0]} split is empty. Give it more pairs.")
         learned, rate = [*splits.train, *splits.drawn_from, *splits.validation], pipeline.shapes.grid.rate
-        self._splits = _checked(splits, f"{recipe.name}: the dataset's", learned, rate)
+        tests = {"": splits} | {name: dataset.splits() for name, dataset in recipe.evaluate.items()}
+        titles = {name: f"evaluate.{name}: its" if name else "the dataset's" for name in tests}
         self._further = {
-            name: _checked(dataset.splits(), f"{recipe.name}: evaluate.{name}: its", learned, rate)
-            for name, dataset in recipe.evaluate.items()
+            name: _checked(one, f"{recipe.name}: {titles[name]}", learned, rate)
+            for name, one in tests.items()
         }
+        self._left_out = [
+            pair.name
+            for name, one in tests.items()
+            for pair in one.test
+            if pair not in self._further[name].test
+        ]
+        self._splits = self._further.pop("")
 
     def losses(self) -> Mapping[str, Loss]:
         return self._pipeline.model.losses(self._pipeline.shapes)
@@ -78,7 +86,8 @@ class FrameTask:
             for pairs in (splits.train, splits.validation)
         )
         for names, count in Counter(", ".join(sorted(names)) for names in source.missing if names).items():
-            _log.info("%d of the pairs cannot give these labels, so the start's are kept: %s.", count, names)
+            message = "The MIDI of %d pairs does not show these labels, so the starting model gives them: %s."
+            _log.info(message, count, names)
         return TrainingData(
             self._batches(source),
             len(source.excerpts),
@@ -95,7 +104,8 @@ class FrameTask:
                 "test_audio": "rendered" if splits.rendered else "real"
             }
 
-        return scores(self._splits) | {"evaluate": {name: scores(one) for name, one in self._further.items()}}
+        further = {name: scores(one) for name, one in self._further.items()}
+        return scores(self._splits) | {"evaluate": further, "left_out": self._left_out}
 
     def validation_score(self, model: Path) -> float:
         """The mean of the F1 scores that a run shows."""
@@ -114,7 +124,7 @@ class FrameTask:
 
     def _batches(self, source: ExampleSource) -> Batches:
         if self._pipeline.traceable and device() in ("gpu", "tpu"):
-            from notewright.training.tracing import traced_batches
+            from notewright.training.frames.tracing import traced_batches
 
             return traced_batches(source, self._recipe.train.batch_size, self._recipe.seed)
         return threaded_batches(source, self._recipe.train.batch_size, self._recipe.seed)

@@ -23,7 +23,7 @@ from notewright.networks.runtime import Network
 from notewright.performance import Notes, Performance
 from notewright.recipe.pipeline import Pipeline, augment, check_ranges
 from notewright.registry.abilities import Abilities
-from notewright.training.alignment import misalignment, warn_of
+from notewright.training.frames.alignment import misalignment, warn_of
 from notewright.workers import cores, map_ahead, progress_bar
 
 _CACHE_VERSION = 5

@@ -21,7 +21,7 @@ from notewright.io.files import write_atomically
 from notewright.recipe import Recipe
 from notewright.recipe.pipeline import Pipeline, Step, augment
 from notewright.reports import figures
-from notewright.training.excerpts import ExampleSource
+from notewright.training.frames.excerpts import ExampleSource
 
 EXAMPLES = 4
 _MOST_RESULTS = 8
