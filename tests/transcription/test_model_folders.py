@@ -59,7 +59,7 @@ def test_missing_weights_never_give_a_fresh_network(folder):
         Transcriber(folder)
 
 
-@pytest.mark.parametrize("array", [np.zeros(3), np.array([print], object)])
+@pytest.mark.parametrize("array", [np.zeros(3), np.array([len], object)])
 def test_foreign_arrays_and_pickles_are_refused(folder, array):
     np.savez(folder / "weights.npz", array)
     with pytest.raises(ModelError, match="damaged"):

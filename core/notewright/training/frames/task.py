@@ -105,7 +105,8 @@ class FrameTask:
             }
 
         further = {name: scores(one) for name, one in self._further.items()}
-        return scores(self._splits) | {"evaluate": further, "left_out": self._left_out}
+        left_out = {"left_out": self._left_out} if self._left_out else {}
+        return scores(self._splits) | {"evaluate": further} | left_out
 
     def validation_score(self, model: Path) -> float:
         """The mean of the F1 scores that a run shows."""
