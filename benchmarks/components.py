@@ -55,6 +55,9 @@ def jobs(scale: int, folder: Path) -> Iterator[tuple[str, Callable[[], object]]]
     for name in registry.components("writer"):
         yield f"writer {name}, with its analysers", partial(heard.save, folder / f"out.{name}", force=True)
 
+    for name in registry.components("reader"):
+        yield f"reader {name}", partial(read, folder / f"out.{name}", registry=registry)
+
     long = polyphony(rng, USUAL_NOTES * scale / 8)
     midi = folder / "long.mid"
     midi.write_bytes(encode_midi(Performance(long.notes[: USUAL_NOTES * scale], long.pedal)))

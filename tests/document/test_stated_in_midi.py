@@ -58,6 +58,11 @@ def test_a_chord_with_one_longer_note_keeps_both_lengths(sequenced, hands):
     assert [note[:3] for note in score.notes][:4] == [(0, 6, 55), (0, 4, 60), (0, 4, 64), (6, 6.5, 72)]
 
 
+def test_a_held_key_that_the_other_hand_strikes_again_is_written(tmp_path):
+    notes = Notes.from_arrays([0, 1], [3, 1.5], 72, hand=[1, 0])
+    assert read(Performance(notes).save(tmp_path / "a.musicxml")).notes.pitch.tolist() == [72, 72]
+
+
 @pytest.mark.parametrize(
     ("names", "hands"),
     [

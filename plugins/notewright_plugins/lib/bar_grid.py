@@ -15,6 +15,7 @@ _SIXTEENTH = Fraction(1, 4)
 # Sequencers take from 20 to 999 BPM.
 _LONGEST_QUARTER_S, _SHORTEST_QUARTER_S = 2.99, 0.064
 _LONGEST_MIDI_QUARTER_S = 16.0
+_MOST_MIDI_NUMERATOR = 255
 _MOST_STRETCH = 2.0
 _LONGEST_BAR = 16
 
@@ -115,4 +116,4 @@ def _bars(
 def _signature(quarters: Fraction, denominator: int) -> TimeSignature:
     """A bar of that length, in the metre's own note value if it can be."""
     numerator = quarters * denominator / 4
-    return TimeSignature(numerator.numerator, denominator * numerator.denominator)
+    return TimeSignature(min(numerator.numerator, _MOST_MIDI_NUMERATOR), denominator * numerator.denominator)

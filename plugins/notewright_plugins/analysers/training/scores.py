@@ -89,7 +89,10 @@ def read_score(path: Path) -> GriddedPiece:
     def quarters(seconds: Array) -> Array:
         return np.asarray(tempo_map.ticks(seconds) / tempo_map.ticks_per_quarter)
 
-    notes = replace(played.notes, onset=quarters(played.notes.onset), release=quarters(played.notes.release))
+    # The hands are the labels, so the notes must not state them.
+    notes = replace(
+        played.notes, onset=quarters(played.notes.onset), release=quarters(played.notes.release), hand=None
+    )
     hands = None
     if len(np.unique(file.tracks)) == 2:
         first = file.tracks == file.tracks.min()

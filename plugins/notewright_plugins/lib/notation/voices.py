@@ -225,7 +225,7 @@ class _Hand:
             held = min(self.held[outside_in[0]], chord.stop - chord.start)
             short = tuple(index for index in chord.notes if self.sounding[index] <= held - beat)
             long = outside_in[: -len(short)]
-            if short and not set(long) & set(short):
+            if short and long and not set(long) & set(short):
                 stop = self._stop(chord.start, chord.stop, short)
                 if stop < chord.stop:
                     kept = Chord(chord.start, chord.stop, tuple(sorted(long, key=chord.notes.index)))
