@@ -16,6 +16,7 @@ from notewright import (
     Registry,
     Transcriber,
     evaluate,
+    read,
     read_midi,
 )
 from notewright.io.audio import encode_audio

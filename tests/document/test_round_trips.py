@@ -86,6 +86,14 @@ def test_a_note_that_is_added_without_a_hand_gets_one(marked, tmp_path):
     assert read(read(tmp_path / "a.json").save(tmp_path / "b.json")).hands.tolist() == [1, 1, 0, 0]
 
 
+def test_a_misspelt_key_is_named(tmp_path, caplog):
+    (tmp_path / "a.json").write_text(
+        '{"meter": 3, "notes": [{"onset": 0, "release": 1, "pitch": 60, "hnad": 1}]}'
+    )
+    read(tmp_path / "a.json")
+    assert "Did you mean 'metre'" in caplog.text and "Did you mean 'hand'" in caplog.text
+
+
 NOTE = '{"onset": 0, "release": 1, "pitch": 60'
 
 
@@ -101,6 +109,7 @@ NOTE = '{"onset": 0, "release": 1, "pitch": 60'
         ("a.json", '{"notes": [{"onset": 2, "release": 1, "pitch": 60}]}', "before the onset"),
         ("a.json", '{"notes": [' + NOTE + ', "ornament": "tril"}]}', "Did you mean 'trill'"),
         ("a.json", '{"notes": [], "stated": {"downbeat": [1]}}', "stated.downbeat: there is no such key"),
+        ("a.json", '{"notes": [], "metre": "3/4"}', "metre: .*numerator, denominator"),
         ("a.json", '{"notes": [], "pedal": [{"down": 1, "up": 0}]}', "the press at 1 s"),
         ("a.csv", "a,b\n1,2\n", "no header"),
         ("a.csv", "onset,release,pitch\n0,1,C4\n", ":2: the pitch is 'C4'"),

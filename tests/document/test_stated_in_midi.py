@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from notewright import Key, Notes, Performance, TimeSignature, read, read_midi
+from notewright import Key, Metre, Notes, Performance, TimeSignature, read, read_midi
 from notewright.cli import main
 from notewright_plugins.lib.rendering.compose import polyphony
 
@@ -43,6 +43,38 @@ def test_a_grace_note_before_a_change_of_beat_adds_no_bar(sequenced):
     notes = [*scale(8), (7.92, 0.08, 74), *scale(12, 0.5, 72, 8)]
     score, xml = score_of(sequenced(("", notes), signatures=[(0, 4, 4), (8, 6, 8)]))
     assert (bar_lengths(score), len(score.notes), len(xml.findall(".//grace"))) == ([4, 4, 2, 2], 21, 1)
+
+
+def test_a_first_bar_whose_signature_comes_again_is_no_pickup(sequenced):
+    path = sequenced(("", scale(14)), signatures=[(0, 3, 4), (3, 4, 4), (7, 3, 4), (10, 4, 4)])
+    assert [str(one) for _, one in score_of(path)[0].metre.signatures] == ["3/4", "4/4"] * 2
+
+
+def test_rolled_chords_on_the_bar_lines_are_sequenced(sequenced):
+    notes = [(4 * bar + 0.0396 * n, 3.5, 48 + 4 * n) for bar in range(8) for n in range(5)]
+    assert read(sequenced(("", notes), bpm=120)).metre.downbeats.tolist() == pytest.approx(range(0, 16, 2))
+
+
+@pytest.mark.parametrize("options", [{"meter": "2/4"}, {"meter": "3/4"}, {"tempo": 45}, {"tempo": 180}])
+def test_other_bars_are_counted_from_the_files_first_bar_line(sequenced, options):
+    notes = [
+        (4 + 4 * bar + at, 0.5, 72 + pitch)
+        for bar in range(4)
+        for at, pitch in ((0, 0), (1, 4), (2, 2), (2.5, 0), (3, -1))
+    ]
+    assert score_of(sequenced(("", notes)), **options)[1].find(".//measure").get("number") == "1"
+
+
+def test_each_sequenced_tempo_is_marked(tmp_path):
+    beats = np.cumsum([0, *[0.5] * 8, *[1] * 4, *[0.5] * 8])
+    metre = Metre.stated(beats, beats[:-1:4], [(0, TimeSignature())])
+    path = Performance(Notes.from_arrays(beats[:-1], beats[1:], 60), metre=metre).save(tmp_path / "a.mid")
+    assert [mark.text for mark in score_of(path)[1].iter("per-minute")] == ["120", "60", "120"]
+
+
+def test_an_enharmonic_key_respells_a_score(sequenced):
+    path = sequenced(("", scale(8, tonic=66)), keys=[(0, "F#")])
+    assert score_of(read(path).save(path.with_suffix(".xml")), key="Gb")[1].find(".//accidental") is None
 
 
 def test_a_short_first_bar_is_a_pickup(sequenced):

@@ -129,10 +129,21 @@ def test_bars_are_found_for_each_stated_time_signature():
     assert same_times(BeatTracker()(joined).metre.downbeats, np.r_[fours[::4], threes[::3]])
 
 
-def test_an_edited_time_signature_gets_its_bars():
-    analysed = BeatTracker()(tune(4)[0])
-    metre = BeatTracker()(replace(analysed, metre=replace(analysed.metre, numerator=2))).metre
-    assert np.median(np.diff(metre.downbeats)) == pytest.approx(1, abs=0.05)
+@pytest.mark.parametrize("stated", [False, True])
+@pytest.mark.parametrize(
+    ("edit", "last_bars_seconds"),
+    [
+        ({"numerator": 2}, 1),
+        ({"changes": ((25.0, TimeSignature(3, 4, True)),)}, 1.5),
+        ({"stated_tempo": 60}, 4),
+    ],
+)
+def test_an_edit_to_an_analysed_metre_takes_effect(edit, last_bars_seconds, stated):
+    performance, beats, _ = tune(4)
+    before = Metre.stated(beats, beats[::4], [(0, TimeSignature())]) if stated else Metre(beats, beats[::4])
+    before = replace(before, stated_signature=True)
+    metre = BeatTracker()(replace(performance, metre=replace(before, **edit))).metre
+    assert np.median(np.diff(metre.downbeats[-5:])) == pytest.approx(last_bars_seconds, abs=0.05)
 
 
 def test_a_stated_hand_and_key_are_left_alone():

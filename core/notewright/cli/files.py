@@ -156,7 +156,8 @@ def _carry_out(job: Job, work: Plan, cluster: str | None = None, threads: int = 
     with closing(spread(job, requests, cluster, threads=threads)) as results:
         for done, (request, result) in enumerate(results, 1):
             if isinstance(result, Outcome):
-                _announce(request, result, f"[{done}/{len(requests)}] " if len(requests) > 1 else "")
+                counter = f"[{done}/{len(requests)}] " if len(requests) > 1 else ""
+                _announce(request, result, counter, isinstance(job, Transcription))
             for error in result.errors if isinstance(result, Outcome) else [result]:
                 failures += 1
                 show_error(error, about=request.source)
@@ -164,16 +165,16 @@ def _carry_out(job: Job, work: Plan, cluster: str | None = None, threads: int = 
         raise typer.Exit(1)
 
 
-def _announce(request: Request, outcome: Outcome, counter: str) -> None:
+def _announce(request: Request, outcome: Outcome, counter: str, transcribed: bool) -> None:
+    heard = transcribed and outcome.notes
     found = {0: "no notes were found", 1: "1 note"}.get(outcome.notes, f"{outcome.notes:,} notes")
-    if outcome.notes and outcome.source.tuning:
+    if heard and outcome.source.tuning:
         found += f"; the tuning, {_tuning_range(outcome.source)}, was corrected"
-    if outcome.source.gain_control_undone:
+    if heard and outcome.source.gain_control_undone:
         found += "; an automatic gain control was undone (--keep-gain leaves it)"
-    if set(outcome.findings.values()) - {"estimated"}:
-        for how in ("stated", "partly stated", "estimated"):
-            if names := [name for name, found_how in outcome.findings.items() if found_how == how]:
-                found += f"; {how}: {', '.join(names)}"
+    for how in ("stated", "partly stated", "estimated"):
+        if names := [name for name, found_how in outcome.findings.items() if found_how == how]:
+            found += f"; {how}: {', '.join(names)}"
     _log.info("%s%s: %s.", counter, request.source, found)
     for path in outcome.skipped:
         _log.info(_SKIPPED, path)

@@ -56,7 +56,8 @@ def _parameter(name: str, flag: Flag, kind: Any) -> inspect.Parameter:
     taken: Any = list[str] if get_origin(kind) is tuple else str
     if kind is bool or set(get_args(kind)) == {bool, NoneType}:
         taken = bool
-    option = typer.Option(*flag.names.split(), help=flag.help, metavar=flag.metavar, show_default=False)
+    metavar = flag.metavar or (None if taken is bool else "VALUE")
+    option = typer.Option(*flag.names.split(), help=flag.help, metavar=metavar, show_default=False)
     annotation: Any = Annotated[taken | None, option]
     return inspect.Parameter(
         f"flag_{name}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation

@@ -44,6 +44,8 @@ class Performance:
             merged = stated if hands is None else np.where(stated == UNKNOWN, hands, stated)
             hands = None if (merged == UNKNOWN).any() else merged
         object.__setattr__(self, "hands", hands)
+        if self.key is None:
+            object.__setattr__(self, "key_changes", ())
 
     @classmethod
     def join(cls, parts: Iterable["Performance"]) -> Self:

@@ -50,5 +50,5 @@ class BeatTracker:
         if self.meter is not None:
             metre = with_signature(metre, parse_meter(self.meter), performance.notes.onset)
         if self.tempo is not None:
-            metre = with_tempo(metre, self.tempo)
+            metre = with_tempo(metre, self.tempo, performance.notes.onset)
         return replace(performance, metre=completed(performance, metre))

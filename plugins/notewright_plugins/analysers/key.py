@@ -78,5 +78,9 @@ class KeyFinder:
 
     def __call__(self, performance: Performance) -> Performance:
         if self.key is not None:
-            return replace(performance, key=replace(parse_key(self.key), stated=True), key_changes=())
+            key, notes = replace(parse_key(self.key), stated=True), performance.notes
+            # Spellings for F sharp would put an accidental on every note in G flat.
+            if any(abs(key.fifths - other.fifths) > _MOST_ACCIDENTALS for _, other in performance.keys):
+                notes = replace(notes, spelling=None)
+            return replace(performance, notes=notes, key=key, key_changes=())
         return replace(performance, key=performance.key or find_key(performance.notes))

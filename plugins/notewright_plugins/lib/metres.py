@@ -24,23 +24,29 @@ def all_stated(times: Array, stated: Array) -> bool:
     return len(times) > 0 and bool(np.isin(times, stated).all())
 
 
-def with_tempo(metre: Metre, tempo: float) -> Metre:
-    """Stated beats at about that tempo stay. Others go, with the bars that were counted in them."""
-    if len(metre.beats) > 1 and all_stated(metre.beats, metre.stated_beats):
-        if abs(np.log(np.median(np.diff(metre.beats)) * tempo / 60)) < TEMPO_TOLERANCE:
-            return replace(metre, stated_tempo=tempo)
-        return Metre(stated_tempo=tempo).with_signatures(metre.signatures[:1])
-    return replace(_without_estimates(metre), stated_tempo=tempo)
+def has_tempo(metre: Metre, tempo: float) -> bool:
+    """Whether its two or more beats come at about so many a minute."""
+    return bool(abs(np.log(np.median(np.diff(metre.beats)) * tempo / 60)) <= TEMPO_TOLERANCE)
+
+
+def with_tempo(metre: Metre, tempo: float, onsets: Array) -> Metre:
+    """Stated beats at about that tempo stay. Others go, with all their bar lines but the first."""
+    if len(metre.beats) < 2 or not all_stated(metre.beats, metre.stated_beats):
+        return replace(_without_estimates(metre), stated_tempo=tempo)
+    if has_tempo(metre, tempo):
+        return metre
+    first = _first_line(metre, onsets)
+    return Metre(stated_downbeats=first, stated_tempo=tempo).with_signatures(metre.signatures[:1])
 
 
 def with_signature(metre: Metre, signature: TimeSignature, onsets: Array) -> Metre:
-    """With one time signature throughout. Stated beats are counted anew, and bars of the same length stay."""
+    """With one time signature throughout. Stated beats are counted anew, and the bar lines that fit stay."""
     stated = [(0, replace(signature, stated=True))]
     if not metre.changes and metre.signature == signature and len(metre.downbeats):
         return metre.with_signatures(stated)
-    same_bars = all(_bar_quarters(one) == _bar_quarters(signature) for _, one in metre.signatures)
-    if not same_bars and all_stated(metre.downbeats, metre.stated_downbeats):
-        metre = replace(metre, stated_downbeats=np.zeros(0))
+    whole_bars = all(_bar_quarters(one) % _bar_quarters(signature) == 0 for _, one in metre.signatures)
+    if not whole_bars and all_stated(metre.downbeats, metre.stated_downbeats):
+        metre = replace(metre, stated_downbeats=_first_line(metre, onsets))
     kept = _without_estimates(metre).with_signatures(stated)
     if len(metre.beats) < 2 or not all_stated(metre.beats, metre.stated_beats):
         return kept
@@ -56,7 +62,13 @@ def with_signature(metre: Metre, signature: TimeSignature, onsets: Array) -> Met
     unchanged = (np.diff(quarters) == unit).all()
     phase = 0 if unchanged else lines[0] % unit if len(lines) else phases[np.argmax(struck)]
     beats = np.interp(np.arange(phase, quarters[-1] + unit / 100, unit), quarters, metre.beats)
-    return replace(kept, beats=beats, stated_beats=beats, downbeats=kept.stated_downbeats)
+    return replace(kept, beats=beats, stated_beats=beats)
+
+
+def _first_line(metre: Metre, onsets: Array) -> Array:
+    """The first stated downbeat from the first note on, if there is one."""
+    lines = metre.stated_downbeats
+    return lines[lines > min(onsets, default=0) - SAME_TIME_SECONDS][:1]
 
 
 def _without_estimates(metre: Metre) -> Metre:

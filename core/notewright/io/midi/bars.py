@@ -40,7 +40,7 @@ def file_metre(clock: TempoMap, signatures: list[tuple[int, TimeSignature]], end
     for index, ((start, signature), stop) in enumerate(zip(sections, stops, strict=True)):
         last, bar = index == len(sections) - 1, bar_ticks(signature)
         lone = not last and stop - start <= bar
-        pickup = lone and not index and stop < bar_ticks(sections[1][1])
+        pickup = lone and not index and _is_pickup(signature, [one for _, one in sections[1:]])
         if pickup:
             signature = sections[1][1]
         elif changes and (lone or last) and _is_odd_bar(signature, changes[-1][1], stop - start <= bar):
@@ -74,18 +74,27 @@ def follows_grid(onsets: Array, clock: TempoMap, usual_signature: bool) -> bool:
     default = usual_signature and bool((clock.tempos == DEFAULT_TEMPO).all())
     if len(ticks) < 2:
         return not default or not (ticks % quarter).any()
-    twelfths = np.minimum(*(abs((ticks * parts / quarter + 0.5) % 1 - 0.5) / parts for parts in (12, 8)))
-    exact = twelfths * quarter < 1
-    if exact.mean() >= _EXACT_SHARE and (not default or (16 / quarter) ** (exact.sum() - 1) < _BY_CHANCE):
-        # Times that a program wrote in seconds may fall on the grid, but in steps such as three sixteenths.
-        step = gcd(*np.rint(np.diff(ticks[exact]) * 24 / quarter).astype(int).tolist())
-        return not default or step in _USUAL_STEPS
     chords = ticks[np.diff(clock.seconds(ticks), prepend=-1) > _CHORD_SECONDS]
+    for struck in (ticks, chords):  # Of a rolled chord, only the first note is on the grid.
+        off_grid = np.minimum(*(abs((struck * parts / quarter + 0.5) % 1 - 0.5) / parts for parts in (12, 8)))
+        exact = off_grid * quarter < 1
+        if exact.mean() >= _EXACT_SHARE and (
+            not default or min(16 / quarter, 1) ** (exact.sum() - 1) < _BY_CHANCE
+        ):
+            # Times that a program wrote in seconds may lie on the grid, but in steps such as 3 sixteenths.
+            step = gcd(*np.rint(np.diff(struck[exact]) * 24 / quarter).astype(int).tolist())
+            return not default or step in _USUAL_STEPS
     locking = np.cos(2 * np.pi * np.outer(_DIVISIONS, chords / quarter)).mean(axis=1).max()
     score = locking * np.sqrt(2 * len(chords))
     if len(np.unique(clock.tempos)) >= _TAPPED_TEMPOS:
         return bool(locking > _LEAST_TAPPED_LOCKING and score > _LEAST_TAPPED_SCORE)
     return bool(locking > _LEAST_LOCKING and score > (_LEAST_SCORE if default else _LEAST_TAPPED_SCORE))
+
+
+def _is_pickup(first: TimeSignature, later: list[TimeSignature]) -> bool:
+    """Whether a lone first bar is part of one of the next signature's, and not a whole bar of its own."""
+    share = first.numerator / first.denominator / (later[0].numerator / later[0].denominator)
+    return share <= 0.5 or (share < 1 and first not in later and first.compound <= later[0].compound)
 
 
 def _is_odd_bar(signature: TimeSignature, before: TimeSignature, one_bar: bool) -> bool:

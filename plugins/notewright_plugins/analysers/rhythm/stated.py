@@ -2,67 +2,103 @@
 
 import logging
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.performance import Metre, Performance
+from notewright.performance import Metre, Performance, TimeSignature
 from notewright_plugins.analysers.network import shipped_network
 from notewright_plugins.analysers.rhythm.features import Hints
 from notewright_plugins.analysers.rhythm.tracker import covers, track
-from notewright_plugins.lib.metres import SAME_TIME_SECONDS, all_stated
+from notewright_plugins.lib.metres import SAME_TIME_SECONDS, all_stated, has_tempo, with_tempo
 
+_FITTING_SHARE, _FEWEST_STATED_BARS = 0.25, 3
+_ROUNDING_SECONDS = 1e-6
 _log = logging.getLogger(__name__)
 
 
 def completed(performance: Performance, metre: Metre) -> Metre:
     """With beats and bars for all the notes. Each time signature's stretch is searched alone."""
-    onsets, miscounted = performance.notes.onset, _miscounted(metre)
-    has_stated = (
-        np.isin(metre.stated_beats, metre.beats).all()
-        and np.isin(metre.stated_downbeats, metre.downbeats).all()
-    )
-    if covers(metre.beats, onsets) and len(metre.downbeats) and has_stated and not miscounted:
-        return metre
-    if miscounted:
-        _log.warning("The downbeats do not fit the time signature, and are found again to suit it.")
+    if metre.stated_tempo and len(metre.beats) > 1 and not has_tempo(metre, metre.stated_tempo):
+        metre = with_tempo(metre, metre.stated_tempo, performance.notes.onset)
     starts = [seconds for seconds, _ in metre.signatures]
-    beats, downbeats, signatures = [], [], []
-    for (start, signature), stop in zip(metre.signatures, [*starts[1:], np.inf], strict=True):
-        edges = np.array([start, stop])
-        first, last = edges - SAME_TIME_SECONDS
-        part = performance.select((onsets >= first) & (onsets < last))
-        inner_lines = _between(metre.stated_downbeats, start + SAME_TIME_SECONDS, last)
-        known = Metre(
-            _between(metre.beats, first, stop + SAME_TIME_SECONDS),
-            stated_beats=_between(metre.stated_beats, first, last),
-            stated_downbeats=np.union1d(inner_lines, edges[np.isfinite(edges)]),
-        )
-        hints = Hints(metre.stated_tempo and 60 / metre.stated_tempo)
-        if given := signature.stated or bool(metre.changes) or miscounted:
-            hints = replace(hints, beats_per_bar=signature.beats_per_bar, compound=signature.compound)
-        elif all_stated(metre.beats, metre.stated_beats):
-            hints = replace(hints, compound=signature.compound)
-        found = track(part, shipped_network("beats"), hints, known)
-        beats.append(_between(found.beats, start, stop))
-        downbeats.append(_between(found.downbeats, start, stop))
-        signatures.append((start, signature if given else found.signature))
-    whole = replace(metre, beats=np.concatenate(beats), downbeats=np.concatenate(downbeats))
-    return whole.with_signatures(signatures)
-
-
-def _between(times: Array, start: float, stop: float) -> Array:
-    return times[(times >= start) & (times < stop)]
-
-
-def _miscounted(metre: Metre) -> bool:
-    """Whether most estimated bars have another length than their time signature, as after an edit of that."""
+    stretches = [
+        _Stretch(start, stop, signature)
+        for (start, signature), stop in zip(metre.signatures, [*starts[1:], np.inf], strict=True)
+    ]
+    miscounted = [stretch for stretch in stretches if _miscounted(metre, stretch)]
+    lines = np.union1d(metre.stated_downbeats, starts[1:])
+    has_stated = _among(metre.stated_beats, metre.beats) and _among(lines, metre.downbeats)
     if (
-        len(metre.beats) < 2
-        or len(metre.downbeats) < 2
-        or all_stated(metre.downbeats, metre.stated_downbeats)
+        covers(metre.beats, performance.notes.onset)
+        and len(metre.downbeats)
+        and has_stated
+        and not miscounted
     ):
+        return metre
+    for stretch in miscounted:
+        if all_stated(metre.downbeats, lines) or not stretch.signature.stated:
+            _log.warning("The downbeats do not fit %s, and are found again to suit it.", stretch.signature)
+        if all_stated(own := stretch.own(metre.downbeats), metre.stated_downbeats):
+            metre = replace(metre, stated_downbeats=np.setdiff1d(metre.stated_downbeats, own[1:]))
+    found = [_search(performance, metre, stretch, bool(miscounted)) for stretch in stretches]
+    beats, downbeats = (
+        np.concatenate([getattr(part, name) for part in found]) for name in ("beats", "downbeats")
+    )
+    signatures = [(start, part.signature) for start, part in zip(starts, found, strict=True)]
+    return replace(metre, beats=beats, downbeats=downbeats).with_signatures(signatures)
+
+
+class _Stretch(NamedTuple):
+    """The seconds `[start, stop)` of one time signature."""
+
+    start: float
+    stop: float
+    signature: TimeSignature
+
+    def own(self, times: Array) -> Array:
+        """Those that are heard within it."""
+        return times[self.holds(times)]
+
+    def holds(self, times: Array) -> Array:
+        return (times >= self.start - SAME_TIME_SECONDS) & (times < self.stop - SAME_TIME_SECONDS)
+
+
+def _search(performance: Performance, metre: Metre, stretch: _Stretch, edited: bool) -> Metre:
+    """The metre of one stretch. After an `edited` time signature, even an estimated one holds."""
+    start, stop, signature = stretch
+    inner_lines = stretch.own(metre.stated_downbeats)
+    edges = [edge for edge in (start, stop) if np.isfinite(edge)]
+    known = Metre(
+        metre.beats[(metre.beats >= start - SAME_TIME_SECONDS) & (metre.beats < stop + SAME_TIME_SECONDS)],
+        stated_beats=stretch.own(metre.stated_beats),
+        stated_downbeats=np.union1d(inner_lines[inner_lines > start + SAME_TIME_SECONDS], edges),
+    )
+    hints = Hints(metre.stated_tempo and 60 / metre.stated_tempo)
+    if given := signature.stated or bool(metre.changes) or edited:
+        hints = replace(hints, beats_per_bar=signature.beats_per_bar, compound=signature.compound)
+    elif all_stated(metre.beats, metre.stated_beats):
+        hints = replace(hints, compound=signature.compound)
+    part = performance.select(stretch.holds(performance.notes.onset))
+    found = track(part, shipped_network("beats"), hints, known)
+    beats, downbeats = (times[(times >= start) & (times < stop)] for times in (found.beats, found.downbeats))
+    return Metre(beats, downbeats).with_signatures([(start, signature if given else found.signature)])
+
+
+def _among(times: Array, rising: Array) -> bool:
+    """Whether each is one of `rising`, but for rounding."""
+    places = np.searchsorted(rising, times - _ROUNDING_SECONDS)
+    return bool((np.append(rising, np.inf)[places] < times + _ROUNDING_SECONDS).all())
+
+
+def _miscounted(metre: Metre, stretch: _Stretch) -> bool:
+    """Whether its bars have another length than its time signature, as after an edit of that."""
+    lines = stretch.own(metre.downbeats)
+    if len(metre.beats) < 2 or len(lines) < 2:
         return False
-    lengths = np.diff(np.rint(np.interp(metre.downbeats, metre.beats, np.arange(len(metre.beats)))))
-    expected = [signature.beats_per_bar for signature in metre.signatures_at(metre.downbeats[:-1])]
-    return bool(np.mean(lengths == expected) < 0.25)
+    lengths = np.diff(np.rint(np.interp(lines, metre.beats, np.arange(len(metre.beats)))))
+    fitting = np.mean(lengths == stretch.signature.beats_per_bar)
+    if all_stated(lines, metre.stated_downbeats):  # A score may have a few bars of any length.
+        return bool(len(lengths) >= _FEWEST_STATED_BARS and not fitting)
+    return bool(fitting < _FITTING_SHARE)

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from notewright import Performance
+from notewright import Metre, Performance
+from notewright.arrays import Array
 from notewright_plugins.lib.metres import all_stated
 from notewright_plugins.lib.notation.quantise import Placement
 from notewright_plugins.lib.notation.timeline import Timeline, is_common
@@ -13,7 +14,7 @@ _SHORTEST_PRESS_SECONDS = 0.3
 _EARLY_SECONDS, _LATE_SECONDS = 0.06, 0.8
 _TEMPO_BARS = 8
 _NEW_TEMPO_RATIO = 1.25
-_SEQUENCED_CHANGE = 0.02
+_SEQUENCED_CHANGE, _SEQUENCED_SHARE = 0.02, 0.75
 
 
 def pedal_marks(performance: Performance, placement: Placement) -> list[tuple[int, int]]:
@@ -50,13 +51,12 @@ def tempo_marks(timeline: Timeline, start: int, stop: int) -> dict[int, int]:
     tempos = np.array(
         [60 / np.median(periods[a // timeline.beat : -(-b // timeline.beat)]) for a, b in pairwise(lines)]
     )
-    # A stated tempo that is exactly the same for two bars is a sequencer's.
-    seconds = np.diff(timeline.to_seconds(lines)) * timeline.beat / np.diff(lines)
-    exact = np.append(np.isclose(tempos[:-1], tempos[1:], 1e-4), False) & np.isclose(
-        60 / seconds, tempos, 1e-4
-    )
-    exact &= all_stated(timeline.metre.beats, timeline.metre.stated_beats)
-    current = tempos[0] if exact[0] else np.median(tempos[:_TEMPO_BARS])
+    sequenced, even = _is_sequenced(timeline.metre), _even(timeline.seconds)
+    exact = [
+        sequenced and even[a // timeline.beat : b // timeline.beat - 1].all() for a, b in pairwise(lines)
+    ]
+    opening = start // timeline.beat
+    current = 60 / periods[opening] if sequenced else np.median(tempos[:_TEMPO_BARS])
     marks = {start: current}
     for bar in range(1, len(tempos)):
         ahead = tempos[bar : bar + _TEMPO_BARS]
@@ -66,3 +66,14 @@ def tempo_marks(timeline: Timeline, start: int, stop: int) -> dict[int, int]:
         elif far and bar >= _TEMPO_BARS // 2 and len(ahead) == _TEMPO_BARS:
             marks[lines[bar]] = current = np.median(ahead)
     return {tick: max(1, round(float(tempo))) for tick, tempo in marks.items()}
+
+
+def _is_sequenced(metre: Metre) -> bool:
+    """A sequencer's beats are mostly of exactly one length, and a pianist's are not."""
+    even = _even(metre.beats)
+    return all_stated(metre.beats, metre.stated_beats) and bool(even.sum() > _SEQUENCED_SHARE * len(even))
+
+
+def _even(beats: Array) -> Array:
+    """`[beats - 2]`: whether each beat is exactly as long as the next."""
+    return np.isclose(np.diff(beats[:-1]), np.diff(beats[1:]), 1e-4)

@@ -1,7 +1,7 @@
 """A performance as bars of written notes on two staves, with every choice made and no library's types."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -89,7 +89,20 @@ class Score:
 def build_score(performance: Performance) -> Score:
     """Without `metre`, `key` or `hands`, it is 4/4 at 120, in C, and split at middle C."""
     source = performance.source
-    return Score(source.title, source.composer, [_passage(section) for section in sections(performance)])
+    passages = [_passage(section) for section in sections(performance)]
+    return Score(source.title, source.composer, list(_without_repeated_tempos(passages)))
+
+
+def _without_repeated_tempos(passages: Sequence[Passage]) -> Iterator[Passage]:
+    """A kind of beat that comes back at an unchanged speed needs no new mark."""
+    seen: set[float] = set()
+    quarters_a_minute = 0.0
+    for passage in passages:
+        beat, (first, *later) = passage.signature.quarters_per_beat, passage.tempos.items()
+        repeated = beat in seen and abs(first[1] * beat - quarters_a_minute) <= beat
+        yield replace(passage, tempos=dict(later)) if repeated else passage
+        seen.add(beat)
+        quarters_a_minute = beat * [first, *later][-1][1]
 
 
 def _passage(section: Section) -> Passage:

@@ -1,8 +1,9 @@
 """A project's JSON as a performance."""
 
 import json
+import logging
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -17,6 +18,9 @@ from notewright_plugins.lib.project import schema
 from notewright_plugins.lib.project.encode import HANDS, SPELLINGS, VERSION
 
 MOST_MEBIBYTES = 256
+_MOST_WARNINGS = 5
+_FAR_SECONDS = 60
+_log = logging.getLogger(__name__)
 
 
 def read_project(path: Path) -> Performance:
@@ -41,6 +45,9 @@ def read_project(path: Path) -> Performance:
     keys = [(one.time, Key(one.fifths, one.minor, one.stated)) for one in project.key_changes]
     if keys and not project.key:
         raise InputError(f"{path}: has key_changes but no key. Add the first key.")
+    last = notes.release.max(initial=0) + _FAR_SECONDS
+    if isinstance(stated.downbeats, list) and (late := max(stated.downbeats, default=0)) > last:
+        _log.warning("%s: the stated downbeat at %g s lies long after the last note.", path, late)
     return Performance(
         notes,
         pedal,
@@ -63,12 +70,23 @@ def _validated(path: Path) -> schema.Project:
     if (version := content.get("version", VERSION)) != VERSION:
         raise InputError(f"{path}: has the version {version!r:.20}, and not {VERSION}. Upgrade Notewright.")
     try:
-        return TypeAdapter(schema.Project).validate_python(content)
+        project = TypeAdapter(schema.Project).validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(str(key) for key in first["loc"] if "[" not in str(key))
         cause = "there is no such key" if first["type"].startswith("unexpected") else first["msg"].lower()
+        if first["type"] == "dataclass_type":
+            names = (key.name for key in fields(getattr(schema, first["ctx"]["class_name"])))
+            cause = f"should be an object in braces, with the keys {', '.join(names)}"
         raise InputError(f"{path}: {place}: {cause}. Correct it.") from error
+    for given, kind, unread in (
+        (content, schema.Project, "version"),
+        (set().union(*content["notes"]), schema.Note, "sound_end"),
+    ):
+        known = [key.name for key in fields(kind)]
+        for name in sorted(set(given) - {*known, unread})[:_MOST_WARNINGS]:
+            _log.warning("%s: the key %.30r is unknown, and is ignored. %s", path, name, suggest(name, known))
+    return project
 
 
 def _notes(rows: list[schema.Note], path: Path) -> Notes:
