@@ -1,5 +1,7 @@
 """The `engine` command. This module imports next to nothing, so that Ctrl-C is handled from the start."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -9,10 +11,15 @@ from types import FrameType
 from typing import NoReturn
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command line, and exits with its status."""
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for cycles costs a tenth of a short command.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     on_main_thread = threading.current_thread() is threading.main_thread()
     if handled := on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
