@@ -90,6 +90,18 @@ def test_a_chord_with_one_longer_note_keeps_both_lengths(sequenced, hands):
     assert [note[:3] for note in score.notes][:4] == [(0, 6, 55), (0, 4, 60), (0, 4, 64), (6, 6.5, 72)]
 
 
+def test_syncopated_chords_stay_together_over_a_held_bass(sequenced):
+    bars = [(36, 60, 64, 67), (43, 59, 62, 67), (45, 60, 64, 69), (41, 60, 65, 69)] * 2
+    notes = [(4 * bar, 4, pitches[0]) for bar, pitches in enumerate(bars)]
+    for bar, (_, *chord) in enumerate(bars):
+        notes += [
+            (4 * bar + at, length, pitch) for at, length in ((0, 1.5), (1.5, 1.5), (3, 1)) for pitch in chord
+        ]
+    score, _ = score_of(path := sequenced(("", notes), bpm=100))
+    np.testing.assert_allclose(score.notes.columns[:3], read(path).notes.columns[:3], atol=1e-4)
+    assert score.hands.tolist() == (score.notes.pitch < 50).tolist()
+
+
 def test_a_held_key_that_the_other_hand_strikes_again_is_written(tmp_path):
     notes = Notes.from_arrays([0, 1], [3, 1.5], 72, hand=[1, 0])
     assert read(Performance(notes).save(tmp_path / "a.musicxml")).notes.pitch.tolist() == [72, 72]
