@@ -166,9 +166,11 @@ class Transcriber:
                 skipped += 1
                 continue
             held.append(second)
-            due = second.any() and sounding % _STREAM_SURVEY_SECONDS == 0
-            if len(held) == _STREAM_HELD_SECONDS or (due and self._survey(held).has_notes):
+            if len(held) == _STREAM_HELD_SECONDS:
                 break
+            due = second.any() and sounding % _STREAM_SURVEY_SECONDS == 0
+            if due and (found := self._survey(held)).has_notes:
+                return skipped, held, found
         return skipped, held, self._survey(held)
 
     def _parts(self, blocks: Iterable[Array], found: Survey) -> Iterator[Performance]:

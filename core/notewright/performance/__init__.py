@@ -3,6 +3,7 @@
 A finding is *stated*, by an option, a file or an edit, or else *estimated*. Analysers leave what is stated.
 """
 
+from notewright.performance.changes import SAME_SECONDS
 from notewright.performance.document import Performance
 from notewright.performance.key import Key
 from notewright.performance.metre import DENOMINATORS, Metre, TimeSignature
@@ -14,6 +15,7 @@ __all__ = [
     "LEFT_HAND",
     "ORNAMENTS",
     "RIGHT_HAND",
+    "SAME_SECONDS",
     "UNKNOWN",
     "Key",
     "Metre",

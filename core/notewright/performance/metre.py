@@ -37,6 +37,10 @@ class TimeSignature:
     def quarters_per_beat(self) -> float:
         return (12 if self.compound else 4) / self.denominator
 
+    @property
+    def quarters_per_bar(self) -> float:
+        return 4 * self.numerator / self.denominator
+
 
 def _no_times() -> Array:
     return np.zeros(0)

@@ -10,8 +10,8 @@ from notewright.performance import Metre, TimeSignature
 SLOWEST_TEMPO, QUICKEST_TEMPO = 15, 360
 SAME_TIME_SECONDS = 0.07
 """A note so close to a beat is heard as on it."""
-TEMPO_TOLERANCE = 0.15
 
+_TEMPO_TOLERANCE = 0.15
 _PHASE_QUARTERS = 0.5
 
 
@@ -24,16 +24,16 @@ def all_stated(times: Array, stated: Array) -> bool:
     return len(times) > 0 and bool(np.isin(times, stated).all())
 
 
-def has_tempo(metre: Metre, tempo: float) -> bool:
-    """Whether its two or more beats come at about so many a minute."""
-    return bool(abs(np.log(np.median(np.diff(metre.beats)) * tempo / 60)) <= TEMPO_TOLERANCE)
+def is_off_tempo(beats: Array, tempo: float) -> bool:
+    """Whether two or more beats come at far from so many a minute."""
+    return bool(abs(np.log(np.median(np.diff(beats)) * tempo / 60)) > _TEMPO_TOLERANCE)
 
 
 def with_tempo(metre: Metre, tempo: float, onsets: Array) -> Metre:
     """Stated beats at about that tempo stay. Others go, with all their bar lines but the first."""
     if len(metre.beats) < 2 or not all_stated(metre.beats, metre.stated_beats):
         return replace(_without_estimates(metre), stated_tempo=tempo)
-    if has_tempo(metre, tempo):
+    if not is_off_tempo(metre.beats, tempo):
         return metre
     first = _first_line(metre, onsets)
     return Metre(stated_downbeats=first, stated_tempo=tempo).with_signatures(metre.signatures[:1])
@@ -44,7 +44,7 @@ def with_signature(metre: Metre, signature: TimeSignature, onsets: Array) -> Met
     stated = [(0, replace(signature, stated=True))]
     if not metre.changes and metre.signature == signature and len(metre.downbeats):
         return metre.with_signatures(stated)
-    whole_bars = all(_bar_quarters(one) % _bar_quarters(signature) == 0 for _, one in metre.signatures)
+    whole_bars = all(one.quarters_per_bar % signature.quarters_per_bar == 0 for _, one in metre.signatures)
     if not whole_bars and all_stated(metre.downbeats, metre.stated_downbeats):
         metre = replace(metre, stated_downbeats=_first_line(metre, onsets))
     kept = _without_estimates(metre).with_signatures(stated)
@@ -73,7 +73,3 @@ def _first_line(metre: Metre, onsets: Array) -> Array:
 
 def _without_estimates(metre: Metre) -> Metre:
     return replace(metre, beats=np.zeros(0), downbeats=np.zeros(0))
-
-
-def _bar_quarters(signature: TimeSignature) -> float:
-    return signature.beats_per_bar * signature.quarters_per_beat

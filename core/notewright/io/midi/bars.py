@@ -34,11 +34,8 @@ def file_metre(clock: TempoMap, signatures: list[tuple[int, TimeSignature]], end
     stops: list[float] = [*(tick for tick, _ in sections[1:]), end]
     beats, downbeats, changes, count = [], [], list[tuple[int, TimeSignature]](), 0.0
 
-    def bar_ticks(signature: TimeSignature) -> float:
-        return 4 * signature.numerator / signature.denominator * clock.ticks_per_quarter
-
     for index, ((start, signature), stop) in enumerate(zip(sections, stops, strict=True)):
-        last, bar = index == len(sections) - 1, bar_ticks(signature)
+        last, bar = index == len(sections) - 1, signature.quarters_per_bar * clock.ticks_per_quarter
         lone = not last and stop - start <= bar
         pickup = lone and not index and _is_pickup(signature, [one for _, one in sections[1:]])
         if pickup:
@@ -93,12 +90,12 @@ def follows_grid(onsets: Array, clock: TempoMap, usual_signature: bool) -> bool:
 
 def _is_pickup(first: TimeSignature, later: list[TimeSignature]) -> bool:
     """Whether a lone first bar is part of one of the next signature's, and not a whole bar of its own."""
-    share = first.numerator / first.denominator / (later[0].numerator / later[0].denominator)
+    share = first.quarters_per_bar / later[0].quarters_per_bar
     return share <= 0.5 or (share < 1 and first not in later and first.compound <= later[0].compound)
 
 
 def _is_odd_bar(signature: TimeSignature, before: TimeSignature, one_bar: bool) -> bool:
     """Whether it only gives one bar more or fewer beats, as 3/8 does amid 6/8, and 6/4 amid 4/4."""
-    whole_beats = 4 * signature.numerator / signature.denominator % before.quarters_per_beat == 0
+    whole_beats = signature.quarters_per_bar % before.quarters_per_beat == 0
     same_unit = signature.denominator == before.denominator
     return one_bar and whole_beats and same_unit and signature.compound != before.compound

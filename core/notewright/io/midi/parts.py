@@ -1,15 +1,16 @@
 """Which instrument plays each note of a MIDI file, and which of them to take."""
 
-import logging
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from notewright.arrays import Array
 from notewright.errors import InputError
+from notewright.io.files import PartSummary, list_parts, warn_of_left_out
 from notewright.io.midi.track import DRUM_CHANNEL, Track, in_order
 
 _BANK_SELECT = 0
@@ -34,8 +35,6 @@ _FAMILY_NAMES = {
     "reed": "sax|oboe|clarinet|bassoon",
     "pipe": "flute|recorder",
 }
-_MOST_LISTED, _LONGEST_NAME = 16, 40
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,17 +84,15 @@ def find_parts(tracks: Sequence[Track]) -> list[Part]:
 
 def choose_parts(parts: Sequence[Part], numbers: Collection[int], path: Path) -> list[Part]:
     """Those with these `numbers`, from 1. By default the pianos or, with none, all but the drums."""
+    summarise = partial(_summary, parts)
     if absent := [number for number in numbers if number > len(parts)]:
-        present = _listed(parts, parts) or "no notes"
+        present = list_parts(parts, summarise) or "no notes"
         raise InputError(f"{path}: has no track {absent[0]}. It has {present}. Give another --track.")
     if numbers:
         return [part for number, part in enumerate(parts, 1) if number in numbers]
     pianos = [part for part in parts if part.family == _PIANO]
     chosen = pianos or [part for part in parts if part.family != _DRUMS]
-    if others := [part for part in parts if part not in chosen]:
-        taken = _listed(chosen, parts) or "nothing"
-        message = "%s: using %s; leaving out %s. --track N picks others."
-        _log.warning(message, path, taken, _listed(others, parts))
+    warn_of_left_out(path, parts, chosen, summarise)
     return chosen
 
 
@@ -118,10 +115,6 @@ def _in_force(own: Array, shared: Array, channel: int, ticks: Array) -> Array:
     return values
 
 
-def _listed(some: Sequence[Part], parts: Sequence[Part]) -> str:
-    described = []
-    for part in some[:_MOST_LISTED]:
-        name = "".join(filter(str.isprintable, part.name)).strip()[:_LONGEST_NAME]
-        facts = f"{_FAMILIES[part.family]}, {len(part.notes):,} note{'s' * (len(part.notes) > 1)}"
-        described.append(f"track {parts.index(part) + 1} ({f'{name!r}, ' if name else ''}{facts})")
-    return ", ".join(described) + f" and {len(some) - _MOST_LISTED} more" * (len(some) > _MOST_LISTED)
+def _summary(parts: Sequence[Part], part: Part) -> PartSummary:
+    name = "".join(filter(str.isprintable, part.name)).strip()
+    return PartSummary(f"track {parts.index(part) + 1}", name, len(part.notes), _FAMILIES[part.family])

@@ -7,20 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.performance import Metre, Performance, TimeSignature
+from notewright.performance import SAME_SECONDS, Metre, Performance, TimeSignature
 from notewright_plugins.analysers.network import shipped_network
 from notewright_plugins.analysers.rhythm.features import Hints
 from notewright_plugins.analysers.rhythm.tracker import covers, track
-from notewright_plugins.lib.metres import SAME_TIME_SECONDS, all_stated, has_tempo, with_tempo
+from notewright_plugins.lib.metres import SAME_TIME_SECONDS, all_stated, is_off_tempo, with_tempo
 
 _FITTING_SHARE, _FEWEST_STATED_BARS = 0.25, 3
-_ROUNDING_SECONDS = 1e-6
 _log = logging.getLogger(__name__)
 
 
 def completed(performance: Performance, metre: Metre) -> Metre:
     """With beats and bars for all the notes. Each time signature's stretch is searched alone."""
-    if metre.stated_tempo and len(metre.beats) > 1 and not has_tempo(metre, metre.stated_tempo):
+    if metre.stated_tempo and len(metre.beats) > 1 and is_off_tempo(metre.beats, metre.stated_tempo):
         metre = with_tempo(metre, metre.stated_tempo, performance.notes.onset)
     starts = [seconds for seconds, _ in metre.signatures]
     stretches = [
@@ -88,8 +87,8 @@ def _search(performance: Performance, metre: Metre, stretch: _Stretch, edited: b
 
 def _among(times: Array, rising: Array) -> bool:
     """Whether each is one of `rising`, but for rounding."""
-    places = np.searchsorted(rising, times - _ROUNDING_SECONDS)
-    return bool((np.append(rising, np.inf)[places] < times + _ROUNDING_SECONDS).all())
+    places = np.searchsorted(rising, times - SAME_SECONDS)
+    return bool((np.append(rising, np.inf)[places] < times + SAME_SECONDS).all())
 
 
 def _miscounted(metre: Metre, stretch: _Stretch) -> bool:

@@ -15,7 +15,7 @@ from notewright_plugins.analysers.rhythm.features import BAR_LENGTHS, Hints, cho
 from notewright_plugins.analysers.rhythm.path import find_beats
 from notewright_plugins.analysers.rhythm.tempo import base_periods
 from notewright_plugins.lib.chords import Chords
-from notewright_plugins.lib.metres import SAME_TIME_SECONDS, TEMPO_TOLERANCE
+from notewright_plugins.lib.metres import SAME_TIME_SECONDS, is_off_tempo
 
 _DEFAULT_PERIOD_S = 0.5
 _FEWEST_CHORDS = 4
@@ -25,16 +25,15 @@ _TAPPED_GAP = 1.5  # of the usual one between stated beats, within which no othe
 _log = logging.getLogger(__name__)
 
 
-def track(performance: Performance, network: Network, hints: Hints, known: Metre | None = None) -> Metre:
+def track(performance: Performance, network: Network, hints: Hints, known: Metre) -> Metre:
     """The beats and bars, in plain or dotted quarter notes. `hints.period` is one number, if given.
 
     The result has the stated beats and downbeats of `known`, and its other beats if they serve.
     """
-    onsets, known = performance.notes.onset, known or Metre()
+    onsets = performance.notes.onset
     fixed = np.union1d(known.stated_beats, known.stated_downbeats)
     span = np.concatenate([onsets, fixed]) if len(onsets) + len(fixed) else np.zeros(1)
-    on_known = abs(_nearest(known.beats, fixed) - fixed) < SAME_TIME_SECONDS if len(known.beats) else False
-    beats = known.beats if covers(known.beats, span) and np.all(on_known) else None
+    beats = known.beats if covers(known.beats, span) and _heard_on(known.beats, fixed).all() else None
     chords = Chords.of(performance.notes) if len(onsets) else None
     if chords is None or len(chords) < _FEWEST_CHORDS:
         beats = _steady(span, float(hints.period or _DEFAULT_PERIOD_S)) if beats is None else beats
@@ -78,7 +77,7 @@ def _find_beats(
 ) -> tuple[Array, Mapping[str, Array]]:
     """The beats, which include the chords at `fixed` times, and the outputs given their rough length."""
     times = chords.times
-    on_beat = abs(_nearest(fixed, times) - times) < SAME_TIME_SECONDS if len(fixed) else times < -np.inf
+    on_beat = _heard_on(fixed, times)
     outputs = predict(hints)
     if hints.period is None:
         base = base_periods(times, outputs["period"])
@@ -87,10 +86,8 @@ def _find_beats(
 
     base = np.full(len(times), hints.period)
     beats = find_beats(times, outputs["phase"], outputs["period"], base, on_beat, _GIVEN_STRAY_COST)
-    if abs(np.log(np.median(np.diff(beats)) / hints.period)) > TEMPO_TOLERANCE:
-        _log.warning(
-            "The notes have no pulse near %.0f beats a minute. Using a steady one.", 60 / hints.period
-        )
+    if is_off_tempo(beats, tempo := 60 / float(hints.period)):
+        _log.warning("The notes have no pulse near %.0f beats a minute. Using a steady one.", tempo)
         beats = _steady(chords.notes.onset, float(hints.period))
     return beats, outputs
 
@@ -98,6 +95,13 @@ def _find_beats(
 def _nearest(rising: Array, times: Array) -> Array:
     """`[times]`: the nearest of `rising`, which has at least one."""
     return rising[np.searchsorted((rising[1:] + rising[:-1]) / 2, times)]
+
+
+def _heard_on(rising: Array, times: Array) -> Array:
+    """`[times]`: whether each is heard as on one of `rising`."""
+    if not len(rising):
+        return np.zeros(len(times), bool)
+    return np.asarray(abs(_nearest(rising, times) - times) < SAME_TIME_SECONDS)
 
 
 def _with_stated(beats: Array, known: Metre) -> Array:

@@ -26,12 +26,12 @@ class Bar:
     @property
     def missing(self) -> float:
         """How much shorter it is than its signature says."""
-        return round(_full_length(self.signature) - self.length, DECIMALS)
+        return round(self.signature.quarters_per_bar - self.length, DECIMALS)
 
 
 def played_length(measure: Measure) -> float:
     """That of its content, or its signature's if it is empty or differs only by rounding."""
-    full = _full_length(measure.signature or TimeSignature())
+    full = (measure.signature or TimeSignature()).quarters_per_bar
     irregular = measure.length > ROUNDING_QUARTERS and abs(measure.length - full) > ROUNDING_QUARTERS
     return measure.length if irregular else full
 
@@ -76,7 +76,3 @@ def find_keys(bars: Sequence[Bar]) -> list[tuple[float, Key]]:
         return []
     runs = groupby(bars, lambda bar: bar.key or Key(stated=True))
     return [(next(run).start, key) for key, run in runs]
-
-
-def _full_length(signature: TimeSignature) -> float:
-    return signature.beats_per_bar * signature.quarters_per_beat

@@ -15,13 +15,14 @@ from notewright_plugins.lib.musicxml_in.directions import (
     stated_velocity,
 )
 from notewright_plugins.lib.musicxml_in.values import DECIMALS, ScoreError, number
+from notewright_plugins.lib.notation.spelling import LETTERS
 
 LONGEST_MEASURE_QUARTERS = 1000
 
 _MOST_DIVISIONS = 10**12
 _MOST_STAVES = 100
 _DEFAULT_VELOCITY = 64
-_FIFTHS = {step: place for place, step in enumerate("FCGDAEB", -1)}
+_FIFTHS = {step: place for place, step in enumerate(LETTERS, -1)}
 _ORNAMENTS = {name.replace(" ", "-"): index for index, name in enumerate(ORNAMENTS)}
 _ORNAMENTS |= {"trill-mark": _ORNAMENTS["trill"]}
 _ORNAMENTS |= {f"delayed-{name}": _ORNAMENTS[name] for name in ("turn", "inverted-turn")}

@@ -1,6 +1,5 @@
 """Which parts of a score to take, and which hand plays each of their staves."""
 
-import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+from notewright.io.files import PartSummary, list_parts, warn_of_left_out
 from notewright.performance import LEFT_HAND, RIGHT_HAND, UNKNOWN
 from notewright_plugins.lib.musicxml_in.measures import Measure, WrittenNote, read_measures
 from notewright_plugins.lib.musicxml_in.values import ScoreError, check_limit
@@ -16,8 +16,6 @@ MOST_PARTS = 1024
 
 _PIANO_NAME = re.compile(r"piano|[kc]lavier|\bpno\b|\bpf(te)?\b|harpsichord|cembalo", re.IGNORECASE)
 _PIANO_PROGRAMS = {str(program) for program in range(1, 9)}
-_MOST_LISTED, _LONGEST_NAME = 16, 40
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +52,14 @@ def find_parts(root: Element, music: Mapping[str, Sequence[Element]]) -> list[Pa
 def choose_parts(parts: Sequence[Part], numbers: Collection[int], path: Path) -> list[Part]:
     """Those with these `numbers`, from 1. By default the pianos or, with none, all that have notes."""
     if absent := [number for number in numbers if not 1 <= number <= len(parts)]:
-        raise ScoreError(f"has no part {absent[0]}. It has {_listed(parts)}. Give another --track.")
+        raise ScoreError(
+            f"has no part {absent[0]}. It has {list_parts(parts, _summary)}. Give another --track."
+        )
     if numbers:
         return [part for part in parts if part.number in numbers]
     sounding = [part for part in parts if part.notes]
     chosen = [part for part in sounding if part.piano] or sounding or list(parts)
-    if others := [part for part in sounding if part not in chosen]:
-        message = "%s: using %s; leaving out %s. --track N picks others."
-        _log.warning(message, path, _listed(chosen), _listed(others))
+    warn_of_left_out(path, sounding, chosen, _summary)
     return chosen
 
 
@@ -102,9 +100,5 @@ def _is_piano(entry: Element, staves: int) -> bool:
     return program.strip() in _PIANO_PROGRAMS if program else staves > 1
 
 
-def _listed(parts: Sequence[Part]) -> str:
-    described = []
-    for part in parts[:_MOST_LISTED]:
-        name = f"{part.name[:_LONGEST_NAME]!r}, " if part.name else ""
-        described.append(f"part {part.number} ({name}{len(part.notes):,} note{'s' * (len(part.notes) != 1)})")
-    return ", ".join(described) + f" and {len(parts) - _MOST_LISTED} more" * (len(parts) > _MOST_LISTED)
+def _summary(part: Part) -> PartSummary:
+    return PartSummary(f"part {part.number}", part.name, len(part.notes))

@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.io.midi import LONGEST_HOURS
 from notewright.performance import Performance, Source
 from notewright_plugins.lib.musicxml_in.bars import find_bars, find_keys, find_metre, played_length
 from notewright_plugins.lib.musicxml_in.container import measures_by_part, open_score
@@ -20,7 +21,6 @@ from notewright_plugins.lib.musicxml_in.repeats import MOST_MEASURES, playing_or
 from notewright_plugins.lib.musicxml_in.values import DECIMALS, check_limit
 
 MOST_EVENTS = 1_000_000
-LONGEST_HOURS = 24
 DEFAULT_TEMPO = 120.0
 PEDAL_DELAY_SECONDS = 0.05
 """The pedal goes down just after its mark, or it would catch the keys that are released there."""

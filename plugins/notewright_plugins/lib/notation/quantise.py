@@ -55,25 +55,19 @@ def sections(performance: Performance) -> Iterator[Section]:
     for start, stop in pairwise([-np.inf, *changes[1:], np.inf]):
         opens, indices = len(waiting) == len(onsets), waiting[onsets[waiting] < stop - TOGETHER_SECONDS]
         span = performance.between(start, stop) if len(changes) > 1 else performance
-        placement = place(span.select(indices))
+        placement = place(part := span.select(indices))
         first, last = (
             placement.timeline.nearest_barline(time) if np.isfinite(time) else None for time in (start, stop)
         )
         # An early note or a grace note may belong to the next section's first beat.
         if last is not None and (placement.ticks >= last).any():
             indices = indices[placement.ticks < last]
-            placement = place(span.select(indices))
+            placement = place(part := span.select(indices))
         if first is not None and not opens:
             placement = replace(placement, ticks=np.maximum(placement.ticks, first))
         waiting = np.setdiff1d(waiting, indices, assume_unique=True)
         if len(indices) or not opens or not len(onsets):
-            yield Section(
-                span.select(indices),
-                indices,
-                placement,
-                None if opens else first,
-                last if len(waiting) else None,
-            )
+            yield Section(part, indices, placement, None if opens else first, last if len(waiting) else None)
         if not len(waiting):
             return
 
@@ -107,7 +101,8 @@ def _on_grid(performance: Performance, placement: Placement) -> tuple[Array, Arr
     timeline, onsets = placement.timeline, placement.ticks - placement.grace * SHORTEST
     lines = np.union1d(placement.ticks, np.arange(len(timeline.seconds)) * timeline.beat)
     releases = np.where(placement.grace, onsets + SHORTEST, _releases(performance, placement, lines))
-    return timeline.to_seconds(onsets), timeline.to_seconds(releases) - timeline.to_seconds(onsets)
+    starts = timeline.to_seconds(onsets)
+    return starts, timeline.to_seconds(releases) - starts
 
 
 def place(performance: Performance) -> Placement:

@@ -11,8 +11,8 @@ import numpy as np
 from notewright import Key, Notes
 from notewright.arrays import Array, best_path
 
-_LETTERS = "FCGDAEB"
-_FLATTEST, _SHARPEST = -15, 19
+LETTERS = "FCGDAEB"
+FLATTEST, SHARPEST = -15, 19
 
 # What each place costs in a key, by its distance from the signature's major tonic. Others cost _FOREIGN.
 _MAJOR = {
@@ -67,7 +67,7 @@ class Spelling(NamedTuple):
 
 def signature_alter(letter: str, fifths: int) -> int:
     """What the key signature does to a letter."""
-    return (fifths - _LETTERS.index(letter) + 6) // 7
+    return (fifths - LETTERS.index(letter) + 6) // 7
 
 
 def spell(notes: Notes, ticks: Array, keys: Mapping[int, Key]) -> list[Spelling]:
@@ -83,17 +83,17 @@ def spell(notes: Notes, ticks: Array, keys: Mapping[int, Key]) -> list[Spelling]
     ):
         if len(part):
             places[part] = _places(pitches[part], ticks[part], key)
-    fits = (stated >= _FLATTEST) & (stated <= _SHARPEST) & ((7 * stated - pitches) % 12 == 0)
+    fits = (stated >= FLATTEST) & (stated <= SHARPEST) & ((7 * stated - pitches) % 12 == 0)
     places[fits] = stated[fits]
     alters = (places + 1) // 7
     # MusicXML has nothing below C0, which is already far below the piano.
     octaves = np.maximum((pitches - alters) // 12 - 1, 0)
-    letters = (_LETTERS[(place + 1) % 7] for place in places.tolist())
+    letters = (LETTERS[(place + 1) % 7] for place in places.tolist())
     return list(map(Spelling, letters, alters.tolist(), octaves.tolist()))
 
 
 def _places(pitches: Array, ticks: Array, key: Key) -> Array:
-    line = np.arange(_FLATTEST, _SHARPEST + 1)
+    line = np.arange(FLATTEST, SHARPEST + 1)
     keys = [(fifths, scale) for fifths in range(-8, 9) for scale in (_MAJOR, _MINOR)]
     fifths = np.array([signature for signature, _ in keys])
     place_costs = np.array(

@@ -6,12 +6,13 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.performance import ORNAMENTS, UNKNOWN, Key, Metre, Performance, Source, TimeSignature
+from notewright_plugins.lib.notation.spelling import FLATTEST, LETTERS, SHARPEST
 
 VERSION = 1
 HANDS = ("right", "left")
 SPELLINGS = {
-    place: "FCGDAEB"[(place + 1) % 7] + "#" * ((place + 1) // 7) + "b" * -((place + 1) // 7)
-    for place in range(-15, 20)
+    place: LETTERS[(place + 1) % 7] + "#" * ((place + 1) // 7) + "b" * -((place + 1) // 7)
+    for place in range(FLATTEST, SHARPEST + 1)
 }
 """By the place on the line of fifths."""
 
