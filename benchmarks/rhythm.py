@@ -1,8 +1,8 @@
-"""Measures the beats, key and hands analysers, and prints Markdown tables. See docs/rhythm.md."""
+"""Measures the beats analyser, and prints a Markdown table. See docs/rhythm.md."""
 
 import json
 import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -13,32 +13,24 @@ import typer
 from notewright import Performance, read_midi
 from notewright.arrays import Array
 from notewright.io.files import find_midi_files
-from notewright.performance import LEFT_HAND, RIGHT_HAND
 from notewright_plugins.analysers.beats import BeatTracker
-from notewright_plugins.analysers.hands import HandSplitter
-from notewright_plugins.analysers.key import KeyFinder
-from notewright_plugins.analysers.training.scores import is_held_out, read_score
-
-MIDDLE_C = 60
 
 
 @dataclass(frozen=True)
 class Annotation:
-    """Times in seconds, and the first time signature and key signature, where there is one."""
+    """Times in seconds, and the first time signature, where there is one."""
 
     beats: Array
     downbeats: Array
     meter: str | None
-    fifths: int | None
 
 
 def read_annotation(path: Path) -> Annotation:
     """ASAP's format: lines of a time, the time again, and `b` or `db` with `,METER,FIFTHS` at a change."""
     rows = [line.split() for line in path.read_text().splitlines() if line.strip()]
     times = np.array([float(row[0]) for row in rows])
-    kinds, meters, keys = zip(*([*row[2].split(","), "", ""][:3] for row in rows), strict=True)
-    fifths = next((int(key) for key in keys if key), None)
-    return Annotation(times, times[np.array(kinds) == "db"], next(filter(None, meters), None), fifths)
+    kinds, meters = zip(*([*row[2].split(","), ""][:2] for row in rows), strict=True)
+    return Annotation(times, times[np.array(kinds) == "db"], next(filter(None, meters), None))
 
 
 def f_measures(performance: Performance, truth: Annotation, tracker: BeatTracker) -> tuple[float, float]:
@@ -87,39 +79,14 @@ def report_beats(folder: Path, librosa_python: Path | None, each: bool) -> None:
         baseline = np.mean([mir_eval.beat.f_measure(truth.beats, np.array(beats)) for truth, beats in found])
         print(f"| librosa | {baseline:.3f} | |")
 
-    keys = [(KeyFinder()(one).key, truth.fifths) for one, truth in cases if truth.fifths is not None]
-    right = sum(key is not None and key.fifths == fifths for key, fifths in keys)
-    print(f"\nKey signature: the annotated first one in {right} of {len(keys)}.\n")
-
-
-def report_hands(folder: Path) -> None:
-    pieces = [read_score(path).played() for path in find_midi_files(folder) if is_held_out(path)]
-    pieces = [piece for piece in pieces if piece.hands is not None]
-    if not pieces:
-        raise typer.BadParameter(f"{folder} has no held-out MIDI file with two tracks.")
-    splitters = {
-        "Notewright": lambda piece: HandSplitter()(replace(piece, hands=None)).hands,
-        "split at middle C": lambda piece: np.where(piece.notes.pitch < MIDDLE_C, LEFT_HAND, RIGHT_HAND),
-    }
-    print(f"| {len(pieces)} held-out pieces | notes on the correct staff | worst piece |\n|---|---|---|")
-    for name, split in splitters.items():
-        hits = [split(piece) == piece.hands for piece in pieces]
-        print(f"| {name} | {np.concatenate(hits).mean():.1%} | {min(map(np.mean, hits)):.1%} |")
-
 
 def main(
-    beats: Annotated[Path | None, typer.Option(help="Performances: NAME.mid with NAME.txt.")] = None,
-    hands: Annotated[Path | None, typer.Option(help="The scores of the training run.")] = None,
+    folder: Annotated[Path, typer.Argument(help="Performances: NAME.mid with NAME.txt.")],
     librosa_python: Annotated[Path | None, typer.Option(help="A Python that has librosa.")] = None,
     each: Annotated[bool, typer.Option(help="Add a row for each performance.")] = False,
 ) -> None:
-    """Measures beats, downbeats and key on annotated performances, and hands on two-track scores."""
-    if not beats and not hands:
-        raise typer.BadParameter("Give --beats, --hands or both.")
-    if beats:
-        report_beats(beats, librosa_python, each)
-    if hands:
-        report_hands(hands)
+    """Measures beats and downbeats on annotated performances."""
+    report_beats(folder, librosa_python, each)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,12 @@ from typing import NamedTuple
 
 from notewright import Registry
 
-# These settings favour Transkun: its memory is not handed back between steps.
-_ENVIRONMENTS = {"transkun": {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "8000000000"}}
+_ENVIRONMENTS = {
+    # These settings favour Transkun: its memory is not handed back between steps.
+    "transkun": {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "8000000000"},
+    "musescore": {"QT_QPA_PLATFORM": "offscreen"},
+}
+ENGINE = Path(sys.executable).with_name("engine")
 Commands = Callable[[Sequence[Path], Path], list[list[str | Path]]]
 
 
@@ -33,14 +37,20 @@ def installed() -> dict[str, Commands]:
 
 
 def notewright(model: str) -> Commands:
-    engine = Path(sys.executable).with_name("engine")
-    return lambda audio, out: [[engine, "transcribe", *audio, "--model", model, "-o", out]]
+    return lambda audio, out: [[ENGINE, "transcribe", *audio, "--model", model, "-o", out]]
 
 
 def transcribe(name: str, commands: Commands, audio: Sequence[Path], out: Path) -> Cost:
     """Runs whole processes, one after another, and leaves `STEM.mid` in `out` for each recording."""
+    cost = measure(name, commands(audio, out))
+    for path in out.glob("*_basic_pitch.mid"):
+        path.rename(path.with_stem(path.stem.removesuffix("_basic_pitch")))
+    return cost
+
+
+def measure(name: str, commands: Sequence[Sequence[str | Path]]) -> Cost:
     began, peak_kib = time.perf_counter(), 0
-    for command in commands(audio, out):
+    for command in commands:
         with TemporaryFile() as log:
             environment = os.environ | _ENVIRONMENTS.get(name, {})
             process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
@@ -49,7 +59,4 @@ def transcribe(name: str, commands: Commands, audio: Sequence[Path], out: Path) 
                 log.seek(0)
                 sys.exit(f"{name} failed:\n{log.read().decode()[-2000:]}")
         peak_kib = max(peak_kib, usage.ru_maxrss)
-    seconds = time.perf_counter() - began
-    for path in out.glob("*_basic_pitch.mid"):
-        path.rename(path.with_stem(path.stem.removesuffix("_basic_pitch")))
-    return Cost(seconds, peak_kib / 1024)
+    return Cost(time.perf_counter() - began, peak_kib / 1024)

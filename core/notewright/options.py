@@ -1,5 +1,6 @@
 """Types for components' options. A recipe's values are checked against them before any work."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, TypeAlias, TypeVar
 
@@ -8,6 +9,17 @@ from annotated_types import Ge, Gt, Interval, Predicate
 
 def low_then_high(pair: tuple[float, float]) -> bool:
     return pair[0] <= pair[1]
+
+
+def parse_time(time: str | float) -> float:
+    """Seconds, from `90.5`, `1:30.5` or `0:01:30.5`. Raises `ValueError`."""
+    try:
+        parts = [float(part) for part in str(time).removesuffix("s").split(":")]
+    except ValueError:
+        parts = []
+    if not 0 < len(parts) <= 3 or "-" in str(time) or not all(map(math.isfinite, parts)):
+        raise ValueError(f"{time}: is not a time. Give seconds or minutes:seconds, such as 1:30.")
+    return sum(part * 60.0**place for place, part in enumerate(reversed(parts)))
 
 
 _Number = TypeVar("_Number", bound=float)

@@ -15,23 +15,26 @@ def notewright_datasets() -> Factories:
     from notewright_plugins.datasets.endless import Endless
     from notewright_plugins.datasets.folder import FolderDataset
     from notewright_plugins.datasets.rendered import Rendered
+    from notewright_plugins.datasets.scores import Scores
 
-    return {"endless": Endless, "rendered": Rendered, "folder": FolderDataset}
+    return {"endless": Endless, "rendered": Rendered, "folder": FolderDataset, "scores": Scores}
 
 
 @hookimpl
 def notewright_extractors() -> Factories:
+    from notewright_plugins.extractors.context import NoteContext
     from notewright_plugins.extractors.dft import Dft
 
-    return {"dft": Dft}
+    return {"dft": Dft, "context": NoteContext}
 
 
 @hookimpl
 def notewright_labelers() -> Factories:
     from notewright_plugins.labelers.mnpm import Mnpm
+    from notewright_plugins.labelers.notation import NotationLabels
     from notewright_plugins.labelers.piano import PianoLabels
 
-    return {"mnpm": Mnpm, "piano": PianoLabels}
+    return {"mnpm": Mnpm, "piano": PianoLabels, "notation": NotationLabels}
 
 
 @hookimpl
@@ -67,10 +70,17 @@ def notewright_augmenters() -> Factories:
 
 @hookimpl
 def notewright_models() -> Factories:
+    from notewright_plugins.models.notation import NotationNetwork
     from notewright_plugins.models.paper import ModelA, ModelB, ModelC
     from notewright_plugins.models.piano import PianoNetwork
 
-    return {"model_a": ModelA, "model_b": ModelB, "model_c": ModelC, "piano": PianoNetwork}
+    return {
+        "model_a": ModelA,
+        "model_b": ModelB,
+        "model_c": ModelC,
+        "piano": PianoNetwork,
+        "notation": NotationNetwork,
+    }
 
 
 @hookimpl

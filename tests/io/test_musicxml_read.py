@@ -1,7 +1,5 @@
 import contextlib
 import re
-import subprocess
-import sys
 import zipfile
 from io import BytesIO
 from itertools import pairwise
@@ -403,14 +401,6 @@ def test_a_score_with_odd_values_is_read_or_refused(read, data):
         notes, metre = performance.notes, performance.metre
         assert (notes.release > notes.onset).all() and (notes.onset >= 0).all()
         assert (np.diff(metre.beats) > 0).all() and np.isin(metre.downbeats, metre.beats).all()
-
-
-def test_reading_needs_no_music21(tmp_path):
-    (path := tmp_path / "a.xml").write_text(PLAIN, "utf-8")
-    code = f"""import sys, pathlib; sys.modules["music21"] = None
-from notewright_plugins.readers.musicxml import MusicXmlReader
-assert len(MusicXmlReader()(pathlib.Path({str(path)!r})).notes) == 2"""
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @st.composite

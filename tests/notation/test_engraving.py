@@ -57,7 +57,7 @@ def test_the_same_performance_gives_the_same_file(play, name):
     assert writer(played) == writer(played)
 
 
-@pytest.mark.parametrize(("name", "library"), [("musicxml", "music21"), ("svg", "verovio"), ("pdf", "typst")])
+@pytest.mark.parametrize(("name", "library"), [("svg", "verovio"), ("pdf", "typst")])
 def test_a_missing_library_is_reported_before_any_work(monkeypatch, name, library):
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(UsageError, match=rf'{library}.*pip install "\.\[score\]"'):

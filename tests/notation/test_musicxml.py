@@ -22,7 +22,10 @@ def texts(score, path):
 def test_every_bar_adds_up_and_no_note_is_dropped(performances, write, data):
     played = data.draw(performances)
     score = write(played)
-    assert Counter(note.pitch for note in score.notes) == Counter(played.notes.pitch.tolist())
+    written, struck = Counter(note.pitch for note in score.notes), Counter(played.notes.pitch.tolist())
+    signs = {note.pitch for note in score.notes if note.element.find(".//ornaments") is not None}
+    assert written <= struck
+    assert all(any(abs(pitch - main) <= 4 for main in signs) for pitch in struck - written)
     assert len({note.voice for note in score.notes}) <= 4
     pedal = [kind for tag, kind, _ in score.signs if tag == "pedal"]
     assert pedal == ["start", "stop"] * (len(pedal) // 2)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notewright import Key, Metre, Notes, Performance, TimeSignature
+from notewright import Key, Metre, Notes, Performance, TimeSignature, UsageError
 from notewright.performance import LEFT_HAND, RIGHT_HAND, UNKNOWN
 from notewright_plugins.analysers.beats import BeatTracker
 from notewright_plugins.analysers.hands import HandSplitter
@@ -107,6 +107,52 @@ def test_one_stated_downbeat_mends_the_bars_around_it(analysed_before):
     assert beats[32] in metre.downbeats
 
 
+def test_a_hesitation_adds_no_beat_and_a_last_ritardando_no_bar():
+    performance, beats, _ = tune()
+    periods = np.full(len(beats) + 4, 0.5)
+    periods[[8, 19, 32]] += 0.4, 0.7, 0.5
+    periods[42:] *= np.linspace(1.1, 1.9, 10)
+    late = np.r_[0, np.cumsum(periods - 0.5)]  # The extra time comes after the last note of each beat.
+    moved = performance.warped(lambda times: times + late[((times - 0.95) // 0.5).astype(int)])
+    metre = BeatTracker()(moved).metre
+    assert same_times(metre.downbeats, (beats + late[: len(beats)])[::3])
+    assert (str(metre.signature), metre.changes) == ("3/4", ())
+
+
+def test_a_time_signature_alone_finds_the_bars_of_a_quick_waltz():
+    performance, beats, _ = tune(3, 1, 0.3, bars=32)
+    assert same_times(BeatTracker(meter="3/4")(performance).metre.downbeats, beats[::3])
+
+
+def test_a_lasting_change_of_time_or_key_is_found():
+    (first, fours, _), (second, threes, _) = tune(4, bars=32, tonic=52), tune(3, bars=32, tonic=44)
+    analysed = KeyFinder()(BeatTracker()(Performance.join([first, second.retimed(shift=64)])))
+    assert same_times(analysed.metre.downbeats, np.r_[fours[::4], threes[::3] + 64])
+    assert [(round(max(at, 0)), str(one)) for at, one in analysed.metre.signatures] == [
+        (0, "4/4"),
+        (65, "3/4"),
+    ]
+    assert [(round(max(at, 0)), key.fifths) for at, key in analysed.keys] == [(0, 4), (65, -4)]
+
+
+@pytest.mark.parametrize("time", ["17.6", "0:17.4", 17.5])
+def test_the_option_downbeat_moves_all_the_bars_to_the_chord_beside_it(time):
+    performance, beats, _ = tune(4)
+    assert same_times(BeatTracker(downbeat=(time,))(performance).metre.downbeats, beats[1::4])
+
+
+def test_the_option_downbeat_overrules_a_files_bars_and_keeps_its_beats():
+    performance, beats, _ = tune(4)
+    stated = replace(performance, metre=Metre.stated(beats, beats[::4], [(0, TimeSignature())]))
+    metre = BeatTracker(downbeat=(beats[6],))(stated).metre
+    assert (metre.beats.tolist(), metre.downbeats.tolist()) == (beats.tolist(), beats[2::4].tolist())
+
+
+def test_a_downbeat_after_the_end_is_refused():
+    with pytest.raises(UsageError, match="at 90 s is after the end"):
+        BeatTracker(downbeat=("1:30",))(tune()[0])
+
+
 def test_a_stated_downbeat_holds_against_the_notes():
     performance, beats, _ = tune(4)
     odd = (beats[[33]] + beats[[34]]) / 2
@@ -169,10 +215,11 @@ def test_bars_of_five_are_found_when_asked_for():
         {"meter": "4"},
         {"meter": "0/4"},
         {"meter": "4/5"},
+        {"downbeat": ("soon",)},
     ],
 )
 def test_bad_beat_options_are_refused(options):
-    with pytest.raises(ValueError, match=r"tempo must be|not a time signature"):
+    with pytest.raises(ValueError, match=r"tempo must be|not a time"):
         BeatTracker(**options)
 
 

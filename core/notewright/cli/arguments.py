@@ -1,7 +1,6 @@
 """The options that several commands share, and the parsers of their values."""
 
 import glob
-import math
 import os
 import re
 import sys
@@ -10,6 +9,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
+from notewright import options
 from notewright.errors import UsageError
 
 _TUNING = re.compile(
@@ -47,14 +47,10 @@ AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON, for
 
 
 def parse_time(option: str, text: str) -> float:
-    """Seconds, from `90.5`, `1:30.5` or `0:01:30.5`."""
     try:
-        parts = [float(part) for part in text.removesuffix("s").split(":")]
-    except ValueError:
-        parts = []
-    if not 0 < len(parts) <= 3 or "-" in text or not all(map(math.isfinite, parts)):
-        raise UsageError(f"{option} {text}: is not a time. Give seconds or minutes:seconds, such as 1:30.")
-    return sum(part * 60.0**place for place, part in enumerate(reversed(parts)))
+        return options.parse_time(text)
+    except ValueError as error:
+        raise UsageError(f"{option} {error}") from error
 
 
 def parse_tuning(text: str) -> dict[str, float]:

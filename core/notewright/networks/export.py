@@ -15,10 +15,10 @@ from onnx import helper
 from notewright.components import KerasModel
 from notewright.networks.backend import keras
 from notewright.networks.graph import OPSET, Graph, NotExportableError, require
-from notewright.networks.operators import convert
+from notewright.networks.operators import bidirectional, convert
 from notewright.networks.tracing import call_traceably, trace
 
-__all__ = ["Graph", "NotExportableError", "to_onnx"]
+__all__ = ["Graph", "NotExportableError", "bidirectional", "to_onnx"]
 
 _IR_VERSION = 10
 _CHECKED_FRAMES = (32, 75)

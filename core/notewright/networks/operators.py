@@ -43,7 +43,7 @@ def convert(graph: Graph, layer: Any, inputs: list[str], rank: int) -> str:
         case layers.LSTM | layers.GRU | layers.SimpleRNN:
             return _recurrent(graph, layer, tensor)
         case layers.Bidirectional:
-            return _bidirectional(graph, layer, tensor)
+            return bidirectional(graph, layer, tensor)
         case layers.MaxPooling1D | layers.MaxPooling2D | layers.AveragePooling1D | layers.AveragePooling2D:
             kind = (
                 "MaxPool" if isinstance(layer, layers.MaxPooling1D | layers.MaxPooling2D) else "AveragePool"
@@ -91,7 +91,8 @@ def _recurrent(graph: Graph, layer: Any, tensor: str) -> str:
     return graph.reshape(graph.op("Gather", sequence, np.array([-1], np.int64), axis=1), -1)
 
 
-def _bidirectional(graph: Graph, layer: Any, tensor: str) -> str:
+def bidirectional(graph: Graph, layer: Any, tensor: str) -> str:
+    """The form of a `keras.layers.Bidirectional`."""
     forward, backward = (
         _recurrent(graph, one, tensor) for one in (layer.forward_layer, layer.backward_layer)
     )

@@ -1,7 +1,8 @@
-"""Static 8-bit quantisation of an ONNX graph."""
+"""8-bit quantisation of an ONNX graph."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
@@ -42,6 +43,8 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
 
     Weights take 7 bits, since processors without VNNI add pairs of products in 16 bits, where 8 can saturate.
     """
+    if any(node.op_type == "LSTM" for node in model.graph.node):
+        return _quantise_dynamically(model)
     quantization = quantization_tools()
     feeds = [{model.graph.input[0].name: clip} for clip in clips]
     simplified = _optimised(model, _LEVELS.ORT_ENABLE_BASIC)
@@ -50,8 +53,7 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
     body = [node for node in _before_last_layers(simplified.graph) if TRACED not in node.name]
     by_channel = {node.input[1]: [{"axis": 0}] for node in body if node.op_type == "Conv"}
     with TemporaryDirectory() as folder:
-        logging.disable(logging.WARNING)  # it advises the simplification that was just done
-        try:
+        with _without_advice():
             quantization.quantize_static(
                 deepcopy(simplified),  # which it strips of its weights
                 path := Path(folder, "int8.onnx"),
@@ -62,14 +64,35 @@ def quantise(model: onnx.ModelProto, clips: Iterable[Array]) -> onnx.ModelProto:
                 # The clips' mean range gives finer steps than their widest.
                 extra_options={"TensorQuantOverrides": by_channel, "CalibMovingAverage": True},
             )
-        finally:
-            logging.disable(logging.NOTSET)
         fused = _optimised(onnx.load(path), _LEVELS.ORT_ENABLE_ALL)
     _skip_round_trips(fused.graph)
     means = _input_means(simplified, feeds)
     _correct_biases(fused.graph, simplified, means)
     _join_by_copying(fused.graph, simplified, means)
     return fused
+
+
+def _quantise_dynamically(model: onnx.ModelProto) -> onnx.ModelProto:
+    """ONNX Runtime has an 8-bit LSTM only in this form, which finds the range of each input as it runs."""
+    with TemporaryDirectory() as folder, _without_advice():
+        quantization_tools().quantize_dynamic(
+            _optimised(model, _LEVELS.ORT_ENABLE_BASIC),
+            path := Path(folder, "int8.onnx"),
+            op_types_to_quantize=["MatMul", "LSTM"],
+            per_channel=True,
+            reduce_range=True,
+        )
+        return onnx.load(path)
+
+
+@contextmanager
+def _without_advice() -> Iterator[None]:
+    """The quantiser advises a simplification that has been done."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _clear_nans(graph: onnx.GraphProto) -> None:

@@ -70,10 +70,11 @@ def load_network(folder: ModelFolder, runtime: Runtime = "fastest", *, keep_memo
     """`float` passes over the 8-bit graph, and `keras` over both graphs."""
     if runtime not in get_args(Runtime):
         raise UsageError(f"There is no runtime '{runtime}'. {suggest(runtime, get_args(Runtime))}")
-    if runtime == "keras" or not (folder.path / GRAPH).exists():
+    graphs = {"fastest": (INT8_GRAPH, GRAPH), "float": (GRAPH,), "keras": ()}[runtime]
+    if not (present := [name for name in graphs if (folder.path / name).exists()]):
         return _keras_network(folder)
     gpus = _available(_GPUS)
-    name = INT8_GRAPH if runtime == "fastest" and not gpus and (folder.path / INT8_GRAPH).exists() else GRAPH
+    name = present[-1 if gpus else 0]
     with damage_reported(folder.path / name):
         graph = open_graph(folder.read(name), gpus, keep_memory=keep_memory)
 

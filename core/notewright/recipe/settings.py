@@ -45,7 +45,8 @@ class TrainSettings:
 class ExportSettings:
     """The `export` section.
 
-    int8: quantise the ONNX graph, calibrated on training clips.
+    int8: quantise the ONNX graph, calibrated on training clips. With `only`, the folder is small: it has no
+        other graph, and its weights take 16 bits.
     """
 
-    int8: bool = False
+    int8: bool | Literal["only"] = False

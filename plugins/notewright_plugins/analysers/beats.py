@@ -4,10 +4,17 @@ import re
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from notewright.options import Flag, Positive
+from notewright.options import Flag, Positive, parse_time
 from notewright.performance import DENOMINATORS, Metre, Performance, TimeSignature
-from notewright_plugins.lib.metres import QUICKEST_TEMPO, SLOWEST_TEMPO, with_signature, with_tempo
+from notewright_plugins.lib.metres import (
+    QUICKEST_TEMPO,
+    SLOWEST_TEMPO,
+    with_downbeats,
+    with_signature,
+    with_tempo,
+)
 
+_DOWNBEAT = Flag("--downbeat", "When a bar begins, as 12.5 or 1:30. It may be repeated.", "TIME")
 _MOST_UNITS = 24
 _SYMBOLS = {"c": "4/4", "c|": "2/2", "¢": "2/2"}
 
@@ -29,10 +36,12 @@ class BeatTracker:
 
     tempo: the rough number of beats a minute, from 15 to 360. In 6/8 a beat is a dotted quarter note.
     meter: the time signature, such as "3/4" or "6/8".
+    downbeat: times at which a bar begins, as seconds or "minutes:seconds". The bars around them follow.
     """
 
     tempo: Annotated[Positive | None, Flag("--tempo", "The tempo, in place of the estimate.", "BPM")] = None
     meter: Annotated[str | None, Flag("--meter", "The time signature, such as 6/8.", "N/D")] = None
+    downbeat: Annotated[tuple[str | float, ...], _DOWNBEAT] = ()
 
     def __post_init__(self) -> None:
         if self.tempo is not None and not SLOWEST_TEMPO <= self.tempo <= QUICKEST_TEMPO:
@@ -42,6 +51,8 @@ class BeatTracker:
             )
         if self.meter is not None:
             parse_meter(self.meter)
+        for time in self.downbeat:
+            parse_time(time)
 
     def __call__(self, performance: Performance) -> Performance:
         from notewright_plugins.analysers.rhythm.stated import completed
@@ -51,4 +62,6 @@ class BeatTracker:
             metre = with_signature(metre, parse_meter(self.meter), performance.notes.onset)
         if self.tempo is not None:
             metre = with_tempo(metre, self.tempo, performance.notes.onset)
+        if self.downbeat:
+            metre = with_downbeats(metre, [parse_time(time) for time in self.downbeat], performance)
         return replace(performance, metre=completed(performance, metre))

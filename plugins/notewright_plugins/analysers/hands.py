@@ -6,20 +6,29 @@ from itertools import pairwise
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.performance import LEFT_HAND, RIGHT_HAND, Notes, Performance
-from notewright_plugins.analysers.hand_features import note_features
-from notewright_plugins.analysers.network import Network, shipped_network
+from notewright.performance import LEFT_HAND, RIGHT_HAND, Performance
 from notewright_plugins.lib.chords import Chords
+from notewright_plugins.lib.part_writing import is_in_four_parts
 
 _REACH_SEMITONES = 16
+_MIDDLE_C, _REGISTER_WEIGHT, _REGISTER_REACH = 60, 0.09, 12
 
 
-def find_hands(notes: Notes, network: Network) -> Array:
+def find_hands(performance: Performance) -> Array:
     """`[notes]` of `RIGHT_HAND` or `LEFT_HAND`."""
-    hands = np.full(len(notes), RIGHT_HAND)
-    if len(notes):
-        chords = Chords.of(notes)
-        left = network(note_features(chords))["hand"][:, LEFT_HAND] > 0.5
+    from notewright_plugins.lib.tagger.tagging import tags_of
+
+    hands = np.full(len(performance.notes), RIGHT_HAND)
+    if len(hands):
+        tags = tags_of(performance)
+        chords, chances = tags.chords, tags.outputs["hand"].astype(float)
+        # In doubt, a note goes on the staff where it needs fewer ledger lines.
+        low = _REGISTER_WEIGHT * (_MIDDLE_C - chords.notes.pitch).clip(-_REGISTER_REACH, _REGISTER_REACH)
+        left = chances[:, LEFT_HAND] - chances[:, RIGHT_HAND] + low > 0
+        if is_in_four_parts(chords):  # The tenor and the bass share the lower staff.
+            left = np.where(
+                chords.size[chords.index] == 4, np.arange(len(left)) < chords.first[chords.index] + 2, left
+            )
         hands[chords.order[_within_reach(chords, left)]] = LEFT_HAND
     return hands
 
@@ -44,4 +53,4 @@ class HandSplitter:
     def __call__(self, performance: Performance) -> Performance:
         if performance.hands is not None:
             return performance
-        return replace(performance, hands=find_hands(performance.notes, shipped_network("hands")))
+        return replace(performance, hands=find_hands(performance))

@@ -1,6 +1,7 @@
 """Notes grouped by the moment at which they are struck, and small tools for sequences of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -51,7 +52,14 @@ class Chords:
         """`[chords]`: where each chord's top note is in `notes`."""
         return np.asarray(self.first + self.size - 1)
 
-    @property
+    @cached_property
+    def chroma(self) -> Array:
+        """`[chords, 12]`: the weight of each pitch class, in which long and low notes count most."""
+        notes = self.notes
+        weights = np.sqrt(np.clip(notes.release - notes.onset, 0.1, 1.0)) * np.exp((60 - notes.pitch) / 40)
+        return np.bincount(self.index * 12 + notes.pitch % 12, weights, len(self) * 12).reshape(-1, 12)
+
+    @cached_property
     def times(self) -> Array:
         """`[chords]`: the median onset in seconds, strictly rising."""
         onset = np.sort(self.notes.onset)
@@ -72,6 +80,11 @@ def neighbours(values: Array, offsets: Array) -> Array:
     return values.take(np.arange(len(values))[:, None] + offsets, mode="clip")
 
 
+def nearest(rising: Array, values: Array) -> Array:
+    """For each value, the index of the nearest of `rising`."""
+    return np.searchsorted((rising[1:] + rising[:-1]) / 2, values)
+
+
 def running_total(values: Array) -> Array:
     """`[n + 1, ...]`: row `i` is the sum of the first `i` values, so any window's sum is a difference."""
     return np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
@@ -83,6 +96,18 @@ def moving_mean(values: Array, reach: int) -> Array:
     start, end = np.maximum(places - reach, 0), np.minimum(places + reach + 1, len(values))
     totals = running_total(values)
     return np.asarray((totals[end] - totals[start]) / (end - start))
+
+
+def moving_median(values: Array, reach: int) -> Array:
+    """`[n]`: the median of the values within `reach` places, mirrored at the ends."""
+    padded = np.pad(values, reach, "reflect")
+    return np.asarray(np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1), axis=1))
+
+
+def bands(values: Array, low: float, high: float, count: int) -> Array:
+    """`[n, count]`: each value shared between the two nearest of evenly spaced centres."""
+    place = ((values.clip(low, high) - low) * ((count - 1) / (high - low))).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(place[:, None] - np.arange(count, dtype=np.float32)), 0))
 
 
 def log_seconds(seconds: Array) -> Array:

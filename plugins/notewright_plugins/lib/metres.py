@@ -1,11 +1,14 @@
 """Changes to a metre that follow from what a user states."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.performance import Metre, TimeSignature
+from notewright.errors import UsageError
+from notewright.performance import Metre, Performance, TimeSignature
+from notewright_plugins.lib.chords import chord_begins, nearest
 
 SLOWEST_TEMPO, QUICKEST_TEMPO = 15, 360
 SAME_TIME_SECONDS = 0.07
@@ -13,6 +16,7 @@ SAME_TIME_SECONDS = 0.07
 
 _TEMPO_TOLERANCE = 0.15
 _PHASE_QUARTERS = 0.5
+_MOST_SNAP_SECONDS = 0.2
 
 
 def beat_quarters(metre: Metre, beats: Array) -> Array:
@@ -63,6 +67,30 @@ def with_signature(metre: Metre, signature: TimeSignature, onsets: Array) -> Met
     phase = 0 if unchanged else lines[0] % unit if len(lines) else phases[np.argmax(struck)]
     beats = np.interp(np.arange(phase, quarters[-1] + unit / 100, unit), quarters, metre.beats)
     return replace(kept, beats=beats, stated_beats=beats)
+
+
+def with_downbeats(metre: Metre, times: Sequence[float], performance: Performance) -> Metre:
+    """With a bar line at each time or, as those are read off a player, at the chord or stated beat beside it.
+
+    They take the place of a file's own bar lines, unless they agree with those. Raises `UsageError`.
+    """
+    given, onsets = np.array(times), np.sort(performance.notes.onset)
+    if len(onsets) and (late := given.max()) > performance.duration + _MOST_SNAP_SECONDS:
+        raise UsageError(
+            f"The downbeat at {late:g} s is after the end, {performance.duration:.1f} s. Give an earlier one."
+        )
+    gridded = all_stated(metre.beats, metre.stated_beats)
+    if len(marks := np.union1d(onsets[chord_begins(onsets)], metre.beats if gridded else [])):
+        beside = marks[nearest(marks, given)]
+        given = np.where(abs(beside - given) <= _MOST_SNAP_SECONDS, beside, given)
+    lines = metre.stated_downbeats
+    if len(lines) and all_stated(metre.downbeats, lines):
+        if (abs(lines[nearest(lines, given)] - given) < SAME_TIME_SECONDS).all():
+            return metre
+        lines = lines[:0]
+    kept = lines[abs(given[:, None] - lines).min(axis=0) > _MOST_SNAP_SECONDS]
+    beats = metre.beats if gridded else np.zeros(0)
+    return replace(_without_estimates(metre), beats=beats, stated_downbeats=np.union1d(kept, given))
 
 
 def _first_line(metre: Metre, onsets: Array) -> Array:

@@ -11,3 +11,8 @@ def piano() -> Path:
 def piano_fast() -> Path:
     """A smaller model: about twice as fast, and nearly as accurate."""
     return Path(__file__).with_name("piano_fast")
+
+
+def notation() -> Path:
+    """The network that finds the rhythm, bars, keys and hands. It is for notes, not for recordings."""
+    return Path(__file__).with_name("notation")

@@ -13,13 +13,17 @@ class MusicXmlWriter:
 
     title: the heading; by default the name of the input.
     pedal_marks: show the sustain pedal.
+    dynamics: show dynamics and hairpins.
+    swing: write long and short eighths as even ones, under "Swing". Unset, that is found from the playing.
     """
 
     title: str | None = None
     pedal_marks: bool = True
+    dynamics: bool = True
+    swing: bool | None = None
     suffixes: ClassVar[tuple[str, ...]] = (".musicxml", ".xml")
     needs: ClassVar[tuple[str, ...]] = ("beats", "key", "hands")
-    libraries: ClassVar[tuple[str, ...]] = ("music21",)
+    libraries: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         # Without importing them, so that it is quick and comes before any work.
@@ -30,10 +34,16 @@ class MusicXmlWriter:
             )
 
     def __call__(self, performance: Performance) -> bytes:
+        from notewright_plugins.lib.notation.dynamics import Dynamics
         from notewright_plugins.lib.notation.musicxml import encode_musicxml
         from notewright_plugins.lib.notation.score import build_score
 
-        score = build_score(performance)
-        passages = [replace(one, pedal=one.pedal if self.pedal_marks else []) for one in score.passages]
-        title = score.title if self.title is None else self.title
-        return encode_musicxml(replace(score, title=title, passages=passages))
+        score = build_score(performance, self.swing)
+        return encode_musicxml(
+            replace(
+                score,
+                title=score.title if self.title is None else self.title,
+                pedal=score.pedal if self.pedal_marks else [],
+                dynamics=score.dynamics if self.dynamics else Dynamics({}, []),
+            )
+        )

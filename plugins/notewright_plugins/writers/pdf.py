@@ -14,12 +14,14 @@ class PdfWriter(MusicXmlWriter):
 
     title: the heading; by default the name of the input.
     pedal_marks: show the sustain pedal.
+    dynamics: show dynamics and hairpins.
+    swing: write long and short eighths as even ones, under "Swing". Unset, that is found from the playing.
     paper: the size of the pages.
     """
 
     paper: Paper = "a4"
     suffixes: ClassVar[tuple[str, ...]] = (".pdf",)
-    libraries: ClassVar[tuple[str, ...]] = (*MusicXmlWriter.libraries, "verovio", "typst", "brotli")
+    libraries: ClassVar[tuple[str, ...]] = ("verovio", "typst", "brotli")
 
     def __call__(self, performance: Performance) -> bytes:
         return engrave_pdf(super().__call__(performance), self.paper)

@@ -14,10 +14,12 @@ class SvgWriter(MusicXmlWriter):
 
     title: the heading; by default the name of the input.
     pedal_marks: show the sustain pedal.
+    dynamics: show dynamics and hairpins.
+    swing: write long and short eighths as even ones, under "Swing". Unset, that is found from the playing.
     """
 
     suffixes: ClassVar[tuple[str, ...]] = (".svg",)
-    libraries: ClassVar[tuple[str, ...]] = (*MusicXmlWriter.libraries, "verovio")
+    libraries: ClassVar[tuple[str, ...]] = ("verovio",)
 
     def __call__(self, performance: Performance) -> bytes:
         return engrave_svg(super().__call__(performance))

@@ -25,6 +25,7 @@ LONGEST_HOURS = 24
 Bars: TypeAlias = Literal["auto", "file", "estimate"]
 
 _SHORTEST_NOTE_SECONDS = 1e-4
+_OVERLAP_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,8 +138,16 @@ def _notes(parts: list[Part], clock: TempoMap, merge_unisons: bool) -> tuple[Not
 
 
 def _first_release(down: Array, up: Array, key: Array) -> Array:
-    """A key is up at its next note-off, whichever note-on that answers, so that no note gets stuck."""
+    """A key is up at its next note-off, whichever note-on that answers, so that no note gets stuck.
+
+    But where repeated notes overlap a little, and each has a note-off of its own, it waits for that.
+    """
     line = np.unique(key, return_inverse=True)[1] * (up.max(initial=0) + 1)
     releases = np.sort(line + up)
     following = np.searchsorted(releases, line + down, side="right").clip(max=len(up) - 1)
-    return np.where(up > down, releases[following] - line, up)
+    first = np.where(up > down, releases[following] - line, up)
+    order = np.argsort(line + down, kind="stable")
+    run = np.empty(len(up), int)
+    run[order] = np.cumsum((line + down)[order] >= np.roll((line + up)[order], 1))
+    answered = ~np.isin(run, run[up == up.max(initial=0)])  # Notes without a note-off last to the end.
+    return np.where(answered & (first - down < _OVERLAP_SHARE * (up - down)), up, first)

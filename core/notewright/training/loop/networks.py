@@ -94,13 +94,15 @@ def save_model(path: Path, recipe: Recipe, weights: Sequence[Array], calibration
         (draft / stored.DESCRIPTION).write_bytes(
             stored.describe(recipe.resolved, recipe.pipeline.shapes, recipe.pipeline.reach).encode()
         )
-        np.savez(draft / stored.WEIGHTS, *weights)
+        compact = recipe.export.int8 == "only"
+        np.savez(draft / stored.WEIGHTS, *(one.astype(np.float16) if compact else one for one in weights))
         try:
             graph = to_onnx(network)
         except NotExportableError as obstacle:
             _log.info("There is no ONNX form for %s, so this model will run through Keras.", obstacle)
             return
-        (draft / stored.GRAPH).write_bytes(graph.SerializeToString())
+        if not compact:
+            (draft / stored.GRAPH).write_bytes(graph.SerializeToString())
         if recipe.export.int8:
             from notewright.networks.quantise import quantise
 

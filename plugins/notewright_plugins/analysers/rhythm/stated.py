@@ -1,6 +1,7 @@
 """Fills in a metre around what is stated, and keeps the estimates that agree with that."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,8 +9,6 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.performance import SAME_SECONDS, Metre, Performance, TimeSignature
-from notewright_plugins.analysers.network import shipped_network
-from notewright_plugins.analysers.rhythm.features import Hints
 from notewright_plugins.analysers.rhythm.tracker import covers, track
 from notewright_plugins.lib.metres import SAME_TIME_SECONDS, all_stated, is_off_tempo, with_tempo
 
@@ -18,16 +17,11 @@ _log = logging.getLogger(__name__)
 
 
 def completed(performance: Performance, metre: Metre) -> Metre:
-    """With beats and bars for all the notes. Each time signature's stretch is searched alone."""
+    """With beats and bars for all the notes. Each stated time signature's stretch is searched alone."""
     if metre.stated_tempo and len(metre.beats) > 1 and is_off_tempo(metre.beats, metre.stated_tempo):
         metre = with_tempo(metre, metre.stated_tempo, performance.notes.onset)
-    starts = [seconds for seconds, _ in metre.signatures]
-    stretches = [
-        _Stretch(start, stop, signature)
-        for (start, signature), stop in zip(metre.signatures, [*starts[1:], np.inf], strict=True)
-    ]
-    miscounted = [stretch for stretch in stretches if _miscounted(metre, stretch)]
-    lines = np.union1d(metre.stated_downbeats, starts[1:])
+    miscounted = [stretch for stretch in _stretches(metre.signatures) if _miscounted(metre, stretch)]
+    lines = np.union1d(metre.stated_downbeats, [seconds for seconds, _ in metre.changes])
     has_stated = _among(metre.stated_beats, metre.beats) and _among(lines, metre.downbeats)
     if (
         covers(metre.beats, performance.notes.onset)
@@ -41,11 +35,23 @@ def completed(performance: Performance, metre: Metre) -> Metre:
             _log.warning("The downbeats do not fit %s, and are found again to suit it.", stretch.signature)
         if all_stated(own := stretch.own(metre.downbeats), metre.stated_downbeats):
             metre = replace(metre, stated_downbeats=np.setdiff1d(metre.stated_downbeats, own[1:]))
-    found = [_search(performance, metre, stretch, bool(miscounted)) for stretch in stretches]
+    # After an edit of a time signature, even the estimated ones hold.
+    kept = [
+        (seconds, signature)
+        for (seconds, signature), (_, before) in zip(
+            metre.signatures, [(0, None), *metre.signatures], strict=False
+        )
+        if miscounted or before is None or signature.stated or before.stated
+    ]
+    found = [_search(performance, metre, stretch, bool(miscounted)) for stretch in _stretches(kept)]
     beats, downbeats = (
         np.concatenate([getattr(part, name) for part in found]) for name in ("beats", "downbeats")
     )
-    signatures = [(start, part.signature) for start, part in zip(starts, found, strict=True)]
+    signatures = [
+        change
+        for (start, _), part in zip(kept, found, strict=True)
+        for change in ((start, part.signature), *part.changes)
+    ]
     return replace(metre, beats=beats, downbeats=downbeats).with_signatures(signatures)
 
 
@@ -64,25 +70,29 @@ class _Stretch(NamedTuple):
         return (times >= self.start - SAME_TIME_SECONDS) & (times < self.stop - SAME_TIME_SECONDS)
 
 
+def _stretches(signatures: Sequence[tuple[float, TimeSignature]]) -> list[_Stretch]:
+    stops = [*(seconds for seconds, _ in signatures[1:]), np.inf]
+    return [
+        _Stretch(start, stop, signature) for (start, signature), stop in zip(signatures, stops, strict=True)
+    ]
+
+
 def _search(performance: Performance, metre: Metre, stretch: _Stretch, edited: bool) -> Metre:
-    """The metre of one stretch. After an `edited` time signature, even an estimated one holds."""
     start, stop, signature = stretch
-    inner_lines = stretch.own(metre.stated_downbeats)
+    inner_lines, given = stretch.own(metre.stated_downbeats), signature.stated or edited
     edges = [edge for edge in (start, stop) if np.isfinite(edge)]
     known = Metre(
         metre.beats[(metre.beats >= start - SAME_TIME_SECONDS) & (metre.beats < stop + SAME_TIME_SECONDS)],
         stated_beats=stretch.own(metre.stated_beats),
         stated_downbeats=np.union1d(inner_lines[inner_lines > start + SAME_TIME_SECONDS], edges),
+        stated_tempo=metre.stated_tempo,
+    ).with_signatures(
+        [(start, replace(signature, stated=given)), *(one for one in metre.changes if start < one[0] < stop)]
     )
-    hints = Hints(metre.stated_tempo and 60 / metre.stated_tempo)
-    if given := signature.stated or bool(metre.changes) or edited:
-        hints = replace(hints, beats_per_bar=signature.beats_per_bar, compound=signature.compound)
-    elif all_stated(metre.beats, metre.stated_beats):
-        hints = replace(hints, compound=signature.compound)
-    part = performance.select(stretch.holds(performance.notes.onset))
-    found = track(part, shipped_network("beats"), hints, known)
+    found = track(performance.select(stretch.holds(performance.notes.onset)), known)
     beats, downbeats = (times[(times >= start) & (times < stop)] for times in (found.beats, found.downbeats))
-    return Metre(beats, downbeats).with_signatures([(start, signature if given else found.signature)])
+    signatures = [(start, signature)] if given else [one for one in found.signatures if one[0] < stop]
+    return Metre(beats, downbeats).with_signatures(signatures)
 
 
 def _among(times: Array, rising: Array) -> bool:

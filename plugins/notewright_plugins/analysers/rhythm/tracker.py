@@ -1,68 +1,71 @@
-"""From notes to a metre: the network and the searches, put together."""
+"""From notes to a metre: the network and the search, put together."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.performance import Metre, Performance
-from notewright_plugins.analysers.network import Network
-from notewright_plugins.analysers.rhythm.bars import by_beat, find_bars, threeness
-from notewright_plugins.analysers.rhythm.features import BAR_LENGTHS, Hints, chord_features, hint_features
-from notewright_plugins.analysers.rhythm.path import find_beats
-from notewright_plugins.analysers.rhythm.tempo import base_periods
-from notewright_plugins.lib.chords import Chords
+from notewright.performance import Metre, Performance, TimeSignature
+from notewright_plugins.analysers.rhythm.layout import lay_out
+from notewright_plugins.analysers.rhythm.pace import find_pace
+from notewright_plugins.analysers.rhythm.search import Constraints, Path, search
+from notewright_plugins.lib.chords import nearest
 from notewright_plugins.lib.metres import SAME_TIME_SECONDS, is_off_tempo
+from notewright_plugins.lib.tagger.classes import SIGNATURES, TICKS, VALUES, beat_ticks
+from notewright_plugins.lib.tagger.steps import Steps
+from notewright_plugins.lib.tagger.tagging import Tagger, log_softmax
 
-_DEFAULT_PERIOD_S = 0.5
+_DEFAULT_TEMPO = 120
 _FEWEST_CHORDS = 4
-_GIVEN_STRAY_COST = 60.0
 _TAPPED_GAP = 1.5  # of the usual one between stated beats, within which no other beat lies
+_PAUSE_S, _PAUSE_QUARTERS = 4.0, 6
+_TIMED_GAP_SPREAD = 0.2
 
 _log = logging.getLogger(__name__)
 
 
-def track(performance: Performance, network: Network, hints: Hints, known: Metre) -> Metre:
-    """The beats and bars, in plain or dotted quarter notes. `hints.period` is one number, if given.
+def track(performance: Performance, known: Metre) -> Metre:
+    """The beats and bars, in the first time signature of `known` if that is stated.
 
     The result has the stated beats and downbeats of `known`, and its other beats if they serve.
     """
     onsets = performance.notes.onset
     fixed = np.union1d(known.stated_beats, known.stated_downbeats)
     span = np.concatenate([onsets, fixed]) if len(onsets) + len(fixed) else np.zeros(1)
-    beats = known.beats if covers(known.beats, span) and _heard_on(known.beats, fixed).all() else None
-    chords = Chords.of(performance.notes) if len(onsets) else None
-    if chords is None or len(chords) < _FEWEST_CHORDS:
-        beats = _steady(span, float(hints.period or _DEFAULT_PERIOD_S)) if beats is None else beats
-        beats, length = _with_stated(beats, known), hints.beats_per_bar or 4
-        lines = np.searchsorted(beats, known.stated_downbeats).tolist() or [0]
+    serve = covers(known.beats, span) and _heard_on(known.beats, fixed).all()
+    signatures = (known.signature,) if known.stated_signature else SIGNATURES
+    if not len(onsets) or len((tagger := Tagger.of(performance)).chords) < _FEWEST_CHORDS:
+        beats = _with_stated(known.beats if serve else _steady(span, known.stated_tempo), known)
+        lines, length = (
+            np.searchsorted(beats, known.stated_downbeats).tolist() or [0],
+            signatures[0].beats_per_bar,
+        )
         runs = [np.arange(*run, length) for run in pairwise([lines[0] % length, *lines, len(beats)])]
-        return _metre(beats, beats[np.concatenate(runs)], length, bool(hints.compound))
+        return Metre(beats, beats[np.concatenate(runs)]).with_signatures([(0, signatures[0])])
+    if serve:
+        return _count_bars(tagger, replace(known, beats=_with_stated(known.beats, known)), signatures)
 
-    features = chord_features(chords, performance.pedal)
-
-    def predict(given: Hints) -> Mapping[str, Array]:
-        return network(np.hstack([features, hint_features(chords, given)]))
-
-    if beats is None:
-        beats, outputs = _find_beats(chords, predict, hints, fixed)
-        beats = _covering(beats, span)
-    else:
-        outputs = predict(replace(hints, period=np.interp(chords.times, beats[:-1], np.diff(beats))))
-    beats = _with_stated(beats, known)
-    lengths = (hints.beats_per_bar,) if hints.beats_per_bar else BAR_LENGTHS
-    count = by_beat(outputs["count"], chords.times, beats)
-    stated = np.isin(beats, known.stated_downbeats)
-    bars = find_bars(count, threeness(features, chords.times, beats), lengths, stated)
-    length = int(np.bincount(bars[:, 0]).argmax())
-    compound = hints.compound
-    if compound is None:
-        compound = bool(by_beat(outputs["compound"], chords.times, beats)[:, 1].mean() > 0.5)
-    downbeats = beats[bars[:, 1] == 0]
-    return _metre(beats, downbeats if len(downbeats) else beats[:1], length, compound)
+    found = _find_beats(tagger, known, signatures)
+    beats = _covering(found.beats, span)
+    if (tempo := known.stated_tempo) and is_off_tempo(beats, tempo):
+        _log.warning("The notes have no pulse near %.0f beats a minute. Using a steady one.", tempo)
+        beats = _steady(span, tempo)
+    elif len(found.downbeats) and not len(known.stated_beats) and _heard_on(found.downbeats, fixed).all():
+        beats = _with_stated(beats, known)
+        changes = [(float(beats[nearest(beats, np.array(time))]), one) for time, one in found.changes]
+        return replace(
+            found,
+            beats=beats,
+            downbeats=np.unique(beats[nearest(beats, found.downbeats)]),
+            changes=tuple(changes),
+        )
+    counted = replace(known, beats=_with_stated(beats, known))
+    return _count_bars(
+        tagger, counted if known.stated_signature else counted.with_signatures(found.signatures), signatures
+    )
 
 
 def covers(beats: Array, onsets: Array) -> bool:
@@ -72,52 +75,132 @@ def covers(beats: Array, onsets: Array) -> bool:
     return bool(((onsets > 2 * beats[0] - beats[1]) & (onsets < 2 * beats[-1] - beats[-2])).all())
 
 
-def _find_beats(
-    chords: Chords, predict: Callable[[Hints], Mapping[str, Array]], hints: Hints, fixed: Array
-) -> tuple[Array, Mapping[str, Array]]:
-    """The beats, which include the chords at `fixed` times, and the outputs given their rough length."""
-    times = chords.times
-    on_beat = _heard_on(fixed, times)
-    outputs = predict(hints)
-    if hints.period is None:
-        base = base_periods(times, outputs["period"])
-        outputs = predict(replace(hints, period=base))
-        return find_beats(times, outputs["phase"], outputs["period"], base, on_beat), outputs
+def _find_beats(tagger: Tagger, known: Metre, signatures: Sequence[TimeSignature]) -> Metre:
+    """A first pass of the network settles the tempo, and a second is told it."""
+    chords, periods = tagger.chords, _stated_periods(known, tagger.chords.times)
+    first = tagger.tags(Metre().with_signatures(known.signatures[:1]))
+    pace = find_pace(first)
+    if periods is not None:
+        if len(signatures) > 1:  # The stated beat is a dotted quarter note if the music says so.
+            own = np.nanmedian(periods - pace)
+            compound = abs(own - np.log(1.5)) < min(abs(own), abs(own - np.log(2)))
+            signatures = [signature for signature in signatures if signature.compound == compound]
+        pace = find_pace(first, periods - np.log(beat_ticks(signatures[0]) / TICKS))
+    steps = Steps.of(tagger.tags(known, pace))
+    fixed = np.union1d(known.stated_beats, known.stated_downbeats)
+    steps = _with_moments(steps, fixed[~_heard_on(steps.times, fixed)], np.column_stack([chords.times, pace]))
+    times, pace = steps.times, np.interp(steps.times, chords.times, pace)
+    beat, downbeat = (
+        np.isin(np.arange(len(times)), nearest(times, one)) for one in (fixed, known.stated_downbeats)
+    )
+    gaps = np.diff(times, prepend=times[0])
+    pause = (gaps > _PAUSE_S) & (gaps > _PAUSE_QUARTERS * np.exp(pace))
+    path = _mended(
+        steps, signatures, Constraints(beat, downbeat, pause, np.ones(len(times)), np.full(len(times), -1))
+    )
+    weight = np.where(beat, np.inf, chords.size[steps.chord])
+    return lay_out(path, signatures, times, pace, weight, pause, steps.swing)
 
-    base = np.full(len(times), hints.period)
-    beats = find_beats(times, outputs["phase"], outputs["period"], base, on_beat, _GIVEN_STRAY_COST)
-    if is_off_tempo(beats, tempo := 60 / float(hints.period)):
-        _log.warning("The notes have no pulse near %.0f beats a minute. Using a steady one.", tempo)
-        beats = _steady(chords.notes.onset, float(hints.period))
-    return beats, outputs
+
+def _count_bars(tagger: Tagger, known: Metre, signatures: Sequence[TimeSignature]) -> Metre:
+    """Keeps the beats of `known`, and their kinds: the steps of the search are those beats."""
+    heard, beats = Steps.of(tagger.tags(known)), known.beats
+    place = np.interp(heard.times, beats, np.arange(len(beats))) + 0.1
+    chances = np.exp(heard.count)
+    count = np.tile(1e-3 * chances.mean(axis=0), (len(beats), 1))
+    np.add.at(count, place.astype(int), chances * np.exp(-3 * (place[:, None] % 1)))
+    gap = np.where(np.isin(VALUES, [beat_ticks(one) for one in signatures]), 0, -np.inf)
+    none, every = np.zeros(len(beats), bool), np.ones(len(beats), bool)
+    steps = Steps(
+        np.full(len(beats), -1),
+        beats,
+        np.tile(gap, (len(beats), 1)),
+        np.zeros((len(beats), heard.phase.shape[1])),
+        np.log(count / count.sum(axis=1, keepdims=True)),
+        none,
+    )
+    compound = np.array([signature.compound for signature in known.signatures_at(beats)], int)
+    trust = np.full(len(beats), max(1, len(heard.times) / len(beats)))
+    path = _mended(
+        steps, signatures, Constraints(every, np.isin(beats, known.stated_downbeats), none, trust, compound)
+    )
+    lines = np.flatnonzero(path.place == 0) if (path.place == 0).any() else np.zeros(1, int)
+    changes = [(float(beats[line]), signatures[path.signature[line]]) for line in lines.tolist()]
+    return Metre(beats, beats[lines]).with_signatures(changes)
 
 
-def _nearest(rising: Array, times: Array) -> Array:
-    """`[times]`: the nearest of `rising`, which has at least one."""
-    return rising[np.searchsorted((rising[1:] + rising[:-1]) / 2, times)]
+def _mended(steps: Steps, signatures: Sequence[TimeSignature], known: Constraints) -> Path:
+    """Where a stated downbeat shows the network to be out, it is taken to be out for that whole run of bars.
+
+    Otherwise the search would meet the downbeat with two odd bars, and leave the rest as it was.
+    """
+    if not known.downbeat.any():
+        return search(steps, signatures, known)
+    free = search(steps, signatures, known._replace(downbeat=np.zeros_like(known.downbeat)))
+    wrong = known.downbeat & (free.place > 0)
+    if not wrong.any():
+        return free
+    bars = np.array([beat_ticks(one) * one.beats_per_bar for one in signatures])[free.signature]
+    irregular = (np.roll(free.place, 1) + free.advance) % bars != free.place
+    run = np.cumsum(irregular | (free.signature != np.roll(free.signature, 1)) | known.pause)
+    # Each step goes by the nearest stated downbeat.
+    lines = np.flatnonzero(known.downbeat)
+    line = lines[nearest(lines, np.arange(len(run)))]
+    return search(steps, signatures, known._replace(trust=known.trust * ~(wrong[line] & (run[line] == run))))
+
+
+def _stated_periods(known: Metre, times: Array) -> Array | None:
+    """`[times]`: the log seconds to a beat, by the stated tempo or among stated beats, and else NaN."""
+    if known.stated_tempo:
+        return np.full(len(times), np.log(60 / known.stated_tempo))
+    periods = np.log(gaps := _tapped_gaps(known.stated_beats, times))
+    return periods if np.isfinite(gaps).any() else None
+
+
+def _tapped_gaps(tapped: Array, times: Array) -> Array:
+    """`[times]`: the length of the stated beat in which each lies, or NaN outside the runs of them."""
+    if len(tapped) < 3:
+        return np.full(len(times), np.nan)
+    gaps = np.diff(tapped, prepend=-np.inf, append=np.inf)[np.searchsorted(tapped, times)]
+    return np.where(gaps < _TAPPED_GAP * np.median(np.diff(tapped)), gaps, np.nan)
+
+
+def _with_moments(steps: Steps, silent: Array, paces: Array) -> Steps:
+    """With a step at each `silent` time, whose gaps go by the clock. `paces` is `[n, 2]`: seconds, pace."""
+    if not len(silent):
+        return steps
+    at = np.searchsorted(steps.times, silent)
+    added = at + np.arange(len(at))
+    steps = steps.select(np.insert(np.arange(len(steps.times)), at, at.clip(max=len(steps.times) - 1)))
+    steps.chord[added], steps.times[added], steps.phase[added] = -1, silent, 0
+    steps.count[added] = -np.log(steps.count.shape[1])
+    cut = np.intersect1d(np.union1d(added, added + 1), np.arange(1, len(steps.times)))
+    ticks = TICKS * (steps.times[cut] - steps.times[cut - 1]) / np.exp(np.interp(steps.times[cut], *paces.T))
+    plain = np.log(np.gcd(VALUES, TICKS))
+    steps.gap[cut] = log_softmax(
+        plain - (np.log((VALUES + 1) / (ticks[:, None] + 1)) / _TIMED_GAP_SPREAD) ** 2 / 2
+    )
+    return steps
 
 
 def _heard_on(rising: Array, times: Array) -> Array:
     """`[times]`: whether each is heard as on one of `rising`."""
     if not len(rising):
         return np.zeros(len(times), bool)
-    return np.asarray(abs(_nearest(rising, times) - times) < SAME_TIME_SECONDS)
+    return np.asarray(abs(rising[nearest(rising, times)] - times) < SAME_TIME_SECONDS)
 
 
 def _with_stated(beats: Array, known: Metre) -> Array:
     """A stated time takes the place of the nearest beat, and a run of stated beats that of all within it."""
-    tapped, fixed = known.stated_beats, np.union1d(known.stated_beats, known.stated_downbeats)
-    replaced = np.isin(beats, _nearest(beats, fixed))
-    if len(tapped) > 2:
-        gaps = np.diff(tapped, prepend=-np.inf, append=np.inf)
-        replaced |= gaps[np.searchsorted(tapped, beats)] < _TAPPED_GAP * np.median(np.diff(tapped))
-    lines = known.stated_downbeats
-    if len(lines):  # A stated bar line may lie a hair from a stated beat.
-        tapped = tapped[abs(_nearest(lines, tapped) - tapped) > SAME_TIME_SECONDS]
-    return np.unique(np.concatenate([beats[~replaced], tapped, lines]))
+    tapped, lines = known.stated_beats, known.stated_downbeats
+    kept = np.isnan(_tapped_gaps(tapped, beats))
+    kept[nearest(beats, np.union1d(tapped, lines))] = False
+    # A stated bar line may lie a hair from a stated beat.
+    return np.unique(np.concatenate([beats[kept], tapped[~_heard_on(lines, tapped)], lines]))
 
 
-def _steady(onsets: Array, period: float) -> Array:
+def _steady(onsets: Array, tempo: float | None) -> Array:
+    period = 60 / (tempo or _DEFAULT_TEMPO)
     return np.asarray(onsets.min() + period * np.arange(np.ptp(onsets) // period + 2))
 
 
@@ -129,7 +212,3 @@ def _covering(beats: Array, onsets: Array) -> Array:
     beats = np.concatenate([beats[0] - opening * before, beats, beats[-1] + closing * after])
     beats[0] = min(beats[0], onsets.min())
     return beats
-
-
-def _metre(beats: Array, downbeats: Array, beats_per_bar: int, compound: bool) -> Metre:
-    return Metre(beats, downbeats, *((3 * beats_per_bar, 8) if compound else (beats_per_bar, 4)))

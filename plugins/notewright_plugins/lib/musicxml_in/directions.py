@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 
 from notewright_plugins.lib.musicxml_in.values import number
 
-_FORTE_VELOCITY = 90  # MusicXML gives dynamics in percent of this.
-_LEVELS = {"p": 49, "pp": 33, "ppp": 16, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126}
+FORTE_VELOCITY = 90  # MusicXML gives dynamics in percent of this.
+LEVELS = {"p": 49, "pp": 33, "ppp": 16, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126}
 _ACCENTS = {"sf": 112, "sfz": 112, "fz": 112, "rf": 112, "rfz": 112, "sff": 126, "sffz": 126}
 _QUARTERS = {"breve": 8, "whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25, "32nd": 0.125}
 _MOST_PER_MINUTE = 100_000
@@ -21,21 +21,21 @@ class Dynamic(NamedTuple):
 
 
 _MARKS = {
-    **{mark: Dynamic(level, level) for mark, level in _LEVELS.items()},
+    **{mark: Dynamic(level, level) for mark, level in LEVELS.items()},
     **{mark: Dynamic(attack, None) for mark, attack in _ACCENTS.items()},
     **{"p" * count: Dynamic(10, 10) for count in (4, 5, 6)},
     **{"f" * count: Dynamic(127, 127) for count in (4, 5, 6)},
-    "fp": Dynamic(_LEVELS["f"], _LEVELS["p"]),
-    "sfp": Dynamic(_ACCENTS["sf"], _LEVELS["p"]),
-    "sfzp": Dynamic(_ACCENTS["sf"], _LEVELS["p"]),
-    "sfpp": Dynamic(_ACCENTS["sf"], _LEVELS["pp"]),
+    "fp": Dynamic(LEVELS["f"], LEVELS["p"]),
+    "sfp": Dynamic(_ACCENTS["sf"], LEVELS["p"]),
+    "sfzp": Dynamic(_ACCENTS["sf"], LEVELS["p"]),
+    "sfpp": Dynamic(_ACCENTS["sf"], LEVELS["pp"]),
 }
 
 
 def stated_velocity(element: Element) -> int | None:
     """From the `dynamics` attribute. Editors mute a note with 0 or less, which says nothing of its force."""
     percent = number(element.get("dynamics", "0"), "dynamics", -10_000, 10_000)
-    return min(max(round(percent * _FORTE_VELOCITY / 100), 1), 127) if percent > 0 else None
+    return min(max(round(percent * FORTE_VELOCITY / 100), 1), 127) if percent > 0 else None
 
 
 def read_dynamic(element: Element) -> Dynamic | None:

@@ -15,9 +15,10 @@ from notewright_plugins.lib.musicxml_in.directions import (
     stated_velocity,
 )
 from notewright_plugins.lib.musicxml_in.values import DECIMALS, ScoreError, number
-from notewright_plugins.lib.notation.spelling import LETTERS
+from notewright_plugins.lib.notation.names import LETTERS
 
 LONGEST_MEASURE_QUARTERS = 1000
+SIGNS = frozenset({"staccato", "staccatissimo", "fermata", "arpeggiate"})
 
 _MOST_DIVISIONS = 10**12
 _MOST_STAVES = 100
@@ -35,6 +36,7 @@ class WrittenNote:
     grace: 0 for a full note, 1 for the grace note just before `start`, 2 for the one before that, and so on.
     line: the part's number and the voice's name.
     hand, voice: as in `Notes`, once the parts are chosen.
+    signs: which of `SIGNS` it has.
     """
 
     start: float
@@ -50,6 +52,7 @@ class WrittenNote:
     grace: int = 0
     hand: int = UNKNOWN
     voice: int = UNKNOWN
+    signs: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -160,6 +163,7 @@ class _PartReader:
             line=(self.part, element.findtext("voice", "1").strip()),
             tied_from="stop" in ties or "continue" in ties,
             tied_to="start" in ties or "continue" in ties,
+            signs=SIGNS.intersection(sign.tag for sign in element.iterfind("notations//*")),
         )
         return [note]
 

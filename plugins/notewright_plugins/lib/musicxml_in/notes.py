@@ -18,7 +18,7 @@ _SHORTEST_NOTE_SECONDS = 1e-4
 
 
 @dataclass(slots=True)
-class _Stroke:
+class Stroke:
     """From `start` to `stop`, with its tied notes. The last of them is in the played measure `measure`."""
 
     note: WrittenNote
@@ -35,7 +35,7 @@ def play_notes(
 
     Grace notes before the first position come before time zero.
     """
-    strokes = _join_ties(measures, starts)
+    strokes = join_ties(measures, starts)
     written = [stroke.note for stroke in strokes]
     start, stop = np.array([(stroke.start, stroke.stop) for stroke in strokes]).reshape(-1, 2).T
     onset, release = seconds(start), seconds(stop)
@@ -56,10 +56,10 @@ def _if_stated(column: Array) -> Array | None:
     return column if (column != UNKNOWN).any() else None
 
 
-def _join_ties(measures: Sequence[Measure], starts: Sequence[float]) -> list[_Stroke]:
+def join_ties(measures: Sequence[Measure], starts: Sequence[float]) -> list[Stroke]:
     """In order of their starts. A tie may change voice, and may pass over notes, as in a broken chord."""
     strokes = []
-    tied: dict[tuple[int, int], dict[str, _Stroke]] = defaultdict(dict)  # by part and pitch, then by voice
+    tied: dict[tuple[int, int], dict[str, Stroke]] = defaultdict(dict)  # by part and pitch, then by voice
     for index, (measure, origin) in enumerate(zip(measures, starts, strict=False)):
         for note in sorted(measure.notes, key=lambda note: (note.start, -note.grace)):
             start = round(origin + note.start, DECIMALS)
@@ -71,13 +71,13 @@ def _join_ties(measures: Sequence[Measure], starts: Sequence[float]) -> list[_St
                 if stroke.ornament == UNKNOWN:
                     stroke.ornament = note.ornament
             else:
-                strokes.append(stroke := _Stroke(note, start, stop, index, note.ornament))
+                strokes.append(stroke := Stroke(note, start, stop, index, note.ornament))
             if note.tied_to:
                 waiting[voice] = stroke
     return strokes
 
 
-def _take_tie(waiting: dict[str, _Stroke], voice: str, start: float, measure: int) -> _Stroke | None:
+def _take_tie(waiting: dict[str, Stroke], voice: str, start: float, measure: int) -> Stroke | None:
     """The voice's own if it ends here, or else the latest. One from before the last measure is stale."""
     if voice in waiting and abs(waiting[voice].stop - start) < ROUNDING_QUARTERS:
         return waiting.pop(voice)

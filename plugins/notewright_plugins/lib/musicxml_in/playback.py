@@ -38,7 +38,7 @@ def read_score(path: Path, numbers: Collection[int], repeats: bool) -> Performan
     parts = find_parts(root, music)
     chosen = choose_parts(parts, numbers, path)
     assign_hands(chosen)
-    written = _merge(parts, chosen, count)
+    written = merge_parts(parts, chosen, count)
     order = playing_order(music.values(), count) if repeats else range(count)
     if unplayed := count - len(set(order)):
         message = "%s: its repeats and jumps never reach %d of its measures. Set repeats=false to read all."
@@ -49,7 +49,7 @@ def read_score(path: Path, numbers: Collection[int], repeats: bool) -> Performan
     return replace(_play(measures), source=_source(root, path))
 
 
-def _merge(parts: Sequence[Part], chosen: Sequence[Part], count: int) -> list[Measure]:
+def merge_parts(parts: Sequence[Part], chosen: Sequence[Part], count: int) -> list[Measure]:
     """The chosen parts as one, with the lengths and tempos of all. Each measure opens with its tempo."""
     measures = [Measure() for _ in range(count)]
     for part in sorted(parts, key=lambda part: (part not in chosen, not part.piano)):
@@ -74,7 +74,7 @@ def _merge(parts: Sequence[Part], chosen: Sequence[Part], count: int) -> list[Me
 def _play(measures: Sequence[Measure]) -> Performance:
     """`measures` are in playing order. Time zero is the start of the first, or a grace note before it."""
     starts = [round(start, DECIMALS) for start in accumulate((m.length for m in measures), initial=0.0)]
-    seconds = _clock(measures, starts)
+    seconds = clock_of(measures, starts)
     check_limit(float(seconds(np.array(starts[-1]))) / 3600, LONGEST_HOURS, "hours")
     bars = find_bars(measures, starts)
     metre = find_metre(bars).warped(seconds)
@@ -82,13 +82,13 @@ def _play(measures: Sequence[Measure]) -> Performance:
         metre = replace(metre, stated_signature=False)
     keys = [(float(seconds(np.array(start))), key) for start, key in find_keys(bars)]
     notes = play_notes(measures, starts, seconds)
-    pedal = seconds(_presses(measures, starts))
+    pedal = seconds(presses_of(measures, starts))
     pedal[:, 0] += np.minimum(PEDAL_DELAY_SECONDS, (pedal[:, 1] - pedal[:, 0]) / 2)
     performance = Performance(notes, pedal, metre, keys[0][1] if keys else None, key_changes=tuple(keys[1:]))
     return performance.retimed(shift=-float(notes.onset.min(initial=0)))
 
 
-def _clock(measures: Sequence[Measure], starts: Sequence[float]) -> Callable[[Array], Array]:
+def clock_of(measures: Sequence[Measure], starts: Sequence[float]) -> Callable[[Array], Array]:
     """From positions to seconds. The first and last tempos also hold before and after the score."""
     marks = {
         round(start + position, DECIMALS): tempo
@@ -106,7 +106,7 @@ def _clock(measures: Sequence[Measure], starts: Sequence[float]) -> Callable[[Ar
     return seconds
 
 
-def _presses(measures: Sequence[Measure], starts: Sequence[float]) -> Array:
+def presses_of(measures: Sequence[Measure], starts: Sequence[float]) -> Array:
     """`[presses, 2]` positions. At one position a lift comes first. No press outlasts the score."""
     end = starts[-1]
     moves = sorted(

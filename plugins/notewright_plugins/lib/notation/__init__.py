@@ -1,6 +1,7 @@
 """From a performance to a written score.
 
-`timeline` lays out beats and bars, `rhythm` and `quantise` put the notes on them, `voices` and `values`
-choose what is written, `spelling`, `clefs` and `marks` add the signs, `score` gathers it all, `musicxml`
-exports it with music21, and `engraving` draws it with Verovio. Positions and lengths are whole ticks.
+`timeline` lays out beats and bars. `placing` puts the notes on them, with `swing`, `ornaments` and `tuplets`.
+`lengths`, `voices` and `values` choose what is written. `spelling`, `clefs`, `pedal`, `tempo`, `rubato` and
+`dynamics` add the signs, and `bars`, `symbols` and `score` gather it all. `musicxml` writes it, `engraving`
+draws it with Verovio, and `quantise` gives a MIDI file its rhythm. Positions and lengths are whole ticks.
 """

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from importlib.resources import files
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeAlias
@@ -21,6 +22,7 @@ _MARGIN_MM = 14
 _UNITS_PER_MM = 10.6
 """Verovio's staff is 72 units high, so this makes it 6.8 mm, as in printed piano music."""
 _TITLE_CHARACTERS = 64
+_SHARING_LINES, _FULL_ENOUGH = 4, 0.7
 _FONT = "Leipzig"
 _SVG = "http://www.w3.org/2000/svg"
 
@@ -102,21 +104,56 @@ def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
         | margins
         | options
     )
-    if not toolkit.loadData(_with_short_title(musicxml)):
-        raise OutputError(
-            "Verovio cannot engrave this score. Write MusicXML, and open that in a score editor."
-        )
+    root = _for_print(musicxml)
+    _load(toolkit, root)
+    last_pages = range(max(toolkit.getPageCount() - 1, 1), toolkit.getPageCount() + 1)
+    if _even_out([line for page in last_pages for line in _lines(toolkit.renderToSVG(page))], root):
+        toolkit.setOptions({"breaks": "smart", "breaksSmartSb": 0})
+        _load(toolkit, root)
     for number in range(toolkit.getPageCount()):
         yield toolkit.renderToSVG(number + 1)
 
 
-def _with_short_title(musicxml: bytes) -> str:
-    """Verovio lets a long title run off both sides of the page."""
+def _load(toolkit: Any, root: ElementTree.Element) -> None:
+    if not toolkit.loadData(ElementTree.tostring(root, encoding="unicode")):
+        raise OutputError(
+            "Verovio cannot engrave this score. Write MusicXML, and open that in a score editor."
+        )
+
+
+def _for_print(musicxml: bytes) -> ElementTree.Element:
+    """With a title that fits: Verovio lets a long one run off both sides of the page."""
     root = ElementTree.fromstring(musicxml)
     for title in root.iterfind("work/work-title"):
         if title.text and len(title.text) > _TITLE_CHARACTERS:
             title.text = title.text[: _TITLE_CHARACTERS - 1] + "…"
-    return ElementTree.tostring(root, encoding="unicode")
+    for index, measure in enumerate(root.iter("measure")):
+        measure.set("id", f"bar{index}")
+    return root
+
+
+def _lines(page: str) -> list[list[int]]:
+    """The indices of the bars in each system."""
+    systems = ElementTree.fromstring(page).iterfind(".//*[@class='system']")
+    return [
+        [int(bar.attrib["id"][3:]) for bar in system.iterfind("*[@class='measure']")] for system in systems
+    ]
+
+
+def _even_out(lines: list[list[int]], root: ElementTree.Element) -> bool:
+    """Whether the last line is short. If so, it marks breaks that share out the bars of the last few."""
+    lines = lines[-_SHARING_LINES:]
+    bars = [bar for line in lines for bar in line]
+    if len(lines) < 2 or len(lines[-1]) >= _FULL_ENOUGH * len(lines[-2]):
+        return False
+    measures, sizes = list(root.iter("measure")), [len(line) for line in lines]
+    # No line gets more bars than it had, but the last, so that each still fits.
+    while sizes[-1] + 1 < max(sizes[:-1]):
+        sizes[max(range(len(sizes) - 1), key=lambda line: (sizes[line], line))] -= 1
+        sizes[-1] += 1
+    for first in accumulate(sizes[:-1]):
+        measures[bars[first]].insert(0, ElementTree.Element("print", {"new-system": "yes"}))
+    return True
 
 
 def _save_music_font(path: Path) -> None:

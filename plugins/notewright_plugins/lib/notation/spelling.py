@@ -1,18 +1,14 @@
-"""Which letter and accidental each note gets.
-
-A spelling is a place on the line of fifths: F is -1, C is 0, G is 1, F sharp is 6 and B flat is -2.
-"""
+"""Which letter and accidental each note gets."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from notewright import Key, Notes
 from notewright.arrays import Array, best_path
-
-LETTERS = "FCGDAEB"
-FLATTEST, SHARPEST = -15, 19
+from notewright_plugins.lib.notation.names import FLATTEST, LETTERS, SHARPEST, Spelling, spelling_of
+from notewright_plugins.lib.tagger.classes import MOST_FIFTHS
+from notewright_plugins.lib.tagger.tagging import Tags
 
 # What each place costs in a key, by its distance from the signature's major tonic. Others cost _FOREIGN.
 _MAJOR = {
@@ -52,47 +48,48 @@ _RESOLUTION_GAIN = 3.2
 _MODULATION_COST = 4.0
 _STRETCH_NOTES = 6
 _RESOLUTION_NOTES = 8
+_NETWORK_WEIGHT, _NETWORK_FLOOR, _NEAR_KEY_FIFTHS = 1.5, -7.0, 4
+# Chords in thirds, in fifths from the root, each with how much it gains by being spelt so. A dominant
+# seventh gains less, since an augmented sixth sounds the same.
+_CHORDS = {
+    (0, 4, 1): 12,
+    (0, -3, 1): 12,
+    (0, 4, 1, 5): 30,
+    (0, -3, 1, -2): 20,
+    (0, 4, 1, -2): 5,
+    (0, -3, -6, -2): 5,
+    (0, -3, -6): 2,
+}
 
 
-class Spelling(NamedTuple):
-    letter: str
-    alter: int
-    octave: int
-
-    @property
-    def step(self) -> int:
-        """Staff positions above C0."""
-        return 7 * self.octave + "CDEFGAB".index(self.letter)
-
-
-def signature_alter(letter: str, fifths: int) -> int:
-    """What the key signature does to a letter."""
-    return (fifths - LETTERS.index(letter) + 6) // 7
-
-
-def spell(notes: Notes, ticks: Array, keys: Mapping[int, Key]) -> list[Spelling]:
-    """Spells each note as stated, or else as the local key and the note that it leads to suggest.
+def spell(notes: Notes, ticks: Array, keys: Mapping[int, Key], tags: Tags) -> list[Spelling]:
+    """Spells each note as stated, or else as the network, the local key, its chord and its line suggest.
 
     `keys` are the signatures, by the tick from which each holds.
     """
     pitches, stated = notes.pitch, notes.stated("spelling")
-    order = np.lexsort((pitches, ticks))
+    order, alters, heard_keys = np.lexsort((pitches, ticks)), tags.log("alter"), tags.log("key")
     places = np.empty(len(order), int)
     for part, key in zip(
         np.split(order, np.searchsorted(ticks[order], [*keys][1:])), keys.values(), strict=True
     ):
         if len(part):
-            places[part] = _places(pitches[part], ticks[part], key)
+            places[part] = _places(
+                pitches[part], ticks[part], key, _heard_costs(alters[part], heard_keys[part], key)
+            )
     fits = (stated >= FLATTEST) & (stated <= SHARPEST) & ((7 * stated - pitches) % 12 == 0)
     places[fits] = stated[fits]
-    alters = (places + 1) // 7
-    # MusicXML has nothing below C0, which is already far below the piano.
-    octaves = np.maximum((pitches - alters) // 12 - 1, 0)
-    letters = (LETTERS[(place + 1) % 7] for place in places.tolist())
-    return list(map(Spelling, letters, alters.tolist(), octaves.tolist()))
+    return list(map(spelling_of, pitches.tolist(), places.tolist()))
 
 
-def _places(pitches: Array, ticks: Array, key: Key) -> Array:
+def _heard_costs(alters: Array, keys: Array, key: Key) -> Array:
+    """`[notes, places]`. The network counts as far as it takes the key to be this one, or one near it."""
+    near = abs(np.arange(-MOST_FIFTHS, MOST_FIFTHS + 1) - key.fifths) <= _NEAR_KEY_FIFTHS
+    trust = _NETWORK_WEIGHT * np.exp(keys[:, near]).sum(axis=1, keepdims=True) ** 2
+    return np.asarray(-trust * alters.clip(_NETWORK_FLOOR).repeat(len(LETTERS), axis=1))
+
+
+def _places(pitches: Array, ticks: Array, key: Key, heard: Array) -> Array:
     line = np.arange(FLATTEST, SHARPEST + 1)
     keys = [(fifths, scale) for fifths in range(-8, 9) for scale in (_MAJOR, _MINOR)]
     fifths = np.array([signature for signature, _ in keys])
@@ -114,20 +111,38 @@ def _places(pitches: Array, ticks: Array, key: Key) -> Array:
     moves = _MODULATION_COST * (1 - np.eye(len(keys))) + 0.6 * np.minimum(abs(fifths - fifths[:, None]), 6)
     local = np.repeat(best_path(-stretches, moves), _STRETCH_NOTES)[: len(pitches)]
 
-    costs = place_costs[local] + other_class[pitches % 12]
+    costs = place_costs.astype(np.float32)[local] + other_class.astype(np.float32)[pitches % 12] + heard
     places: Array = line[costs.argmin(axis=1)]
     # A semitone step is written on two letters, so a chromatic note is sharp going up and flat going down.
     leads_to = _resolutions(pitches, ticks)
     leading = np.flatnonzero(leads_to >= 0)
     wanted = places[leads_to[leading]] + 5 * (pitches[leads_to[leading]] - pitches[leading])
     costs[leading] -= _RESOLUTION_GAIN * (line == wanted[:, None])
-    places = line[costs.argmin(axis=1)]
 
     # Octaves in one chord agree.
-    _, chord_class = np.unique(ticks * 12 + pitches % 12, return_inverse=True)
-    shared = np.zeros((chord_class.max() + 1, len(line)))
-    np.add.at(shared, chord_class, costs)
-    return np.asarray(line[shared.argmin(axis=1)][chord_class])
+    slots, slot = np.unique(ticks * 12 + pitches % 12, return_inverse=True)
+    order = np.argsort(slot, kind="stable")
+    shared = np.add.reduceat(costs[order], np.searchsorted(slot[order], np.arange(len(slots))))
+    return np.asarray(_in_thirds(slots // 12, slots % 12, shared)[slot] + FLATTEST)
+
+
+def _in_thirds(ticks: Array, classes: Array, costs: Array) -> Array:
+    """For each tick's pitch classes, in order: the cheapest of `[classes, places]`, or a chord's places."""
+    best, first = costs.argmin(axis=1), np.flatnonzero(np.diff(ticks, prepend=-1))
+    masks, lowest = np.add.reduceat(1 << classes, first), np.add.reduceat(costs.min(axis=1), first)
+    for tones, gain in _CHORDS.items():
+        for root in range(-min(tones), costs.shape[1] - max(tones)):
+            places = np.array(
+                sorted((root + tone for tone in tones), key=lambda place: 7 * (place + FLATTEST) % 12)
+            )
+            chords = np.flatnonzero(
+                masks == sum(1 << 7 * (place + FLATTEST) % 12 for place in places.tolist())
+            )
+            rows = first[chords, None] + np.arange(len(tones))
+            totals = costs[rows, places].sum(axis=1) - gain
+            better = totals < lowest[chords]
+            best[rows[better]], lowest[chords[better]] = places, totals[better]
+    return np.asarray(best)
 
 
 def _resolutions(pitches: Array, ticks: Array) -> Array:

@@ -1,6 +1,7 @@
 """Beats and bars that cover a whole performance, and the map between seconds and ticks."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,8 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from notewright import Metre, Performance
+from notewright import Metre, Performance, TimeSignature
 from notewright.arrays import Array
+from notewright_plugins.lib.chords import nearest, running_total
 
 QUARTER = 10080
 """Ticks in a quarter note: triplets, quintuplets and septuplets of the shortest value are whole numbers."""
@@ -22,11 +24,17 @@ _SHORTEST_BEAT_SECONDS = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Beat `n` is at tick `n * beat` and at `seconds[n]`. `barlines` are ticks, from 0 to the last beat."""
+    """Beat `n` is at `ticks[n]` and at `seconds[n]`. `lines` are the beats that begin bars, and the last.
+
+    `signatures` has one for each bar. `middles` is the share of each beat that its first half takes in
+    playing, which is more than half where it swings.
+    """
 
     seconds: Array
-    barlines: tuple[int, ...]
-    metre: Metre
+    ticks: Array
+    lines: Array
+    signatures: Sequence[TimeSignature]
+    middles: Array
 
     @classmethod
     def of(cls, performance: Performance) -> Self:
@@ -54,27 +62,52 @@ class Timeline:
 
         before = beats[0] + opening * np.arange(begin, 0)
         after = beats[-1] + closing * np.arange(1, end - len(beats) + 2)
-        beat = round(metre.quarters_per_beat * QUARTER)
-        return cls(np.concatenate([before, beats, after]), tuple((n - begin) * beat for n in lines), metre)
+        seconds, bounds = np.concatenate([before, beats, after]), np.array(lines) - begin
+        # A change of time signature may lie a hair after its beat.
+        signatures = metre.signatures_at(seconds[bounds[:-1]] + _SHORTEST_BEAT_SECONDS / 2)
+        beat = np.repeat([round(one.quarters_per_beat * QUARTER) for one in signatures], np.diff(bounds))
+        return cls(seconds, running_total(beat), bounds, signatures, np.full(len(beat), 0.5))
 
-    @property
-    def beat(self) -> int:
-        """Ticks in a beat."""
-        return round(self.metre.quarters_per_beat * QUARTER)
+    @cached_property
+    def barlines(self) -> Array:
+        return np.asarray(self.ticks[self.lines])
+
+    @cached_property
+    def beats(self) -> Array:
+        """`[beats]`: how many ticks each lasts."""
+        return np.diff(self.ticks)
+
+    @cached_property
+    def compound(self) -> Array:
+        """`[beats]`."""
+        return self.by_beat([signature.compound for signature in self.signatures])
+
+    def by_beat(self, of_bars: Any) -> Array:
+        return np.repeat(of_bars, np.diff(self.lines))
+
+    def beat_at(self, ticks: Any) -> Array:
+        """The beat in which each lies."""
+        return np.asarray(np.searchsorted(self.ticks[1:-1], ticks, side="right"))
+
+    def bar_at(self, ticks: Any) -> Array:
+        return np.asarray(np.searchsorted(self.barlines[1:-1], ticks, side="right"))
 
     def to_ticks(self, seconds: Any) -> Array:
         """Unrounded."""
-        return np.asarray(np.interp(seconds, self.seconds, np.arange(len(self.seconds)) * self.beat))
-
-    def nearest_barline(self, seconds: float) -> int:
-        return self.barlines[int(abs(self._barline_seconds - seconds).argmin())]
-
-    @cached_property
-    def _barline_seconds(self) -> Array:
-        return self.to_seconds(self.barlines)
+        return np.asarray(np.interp(seconds, self._halves[1], self._halves[0]))
 
     def to_seconds(self, ticks: Any) -> Array:
-        return np.asarray(np.interp(ticks, np.arange(len(self.seconds)) * self.beat, self.seconds))
+        return np.asarray(np.interp(ticks, *self._halves))
+
+    def nearest_barlines(self, seconds: Any) -> Array:
+        return np.asarray(self.barlines[nearest(self.seconds[self.lines], np.asarray(seconds))])
+
+    @cached_property
+    def _halves(self) -> tuple[Array, Array]:
+        """The ticks and the seconds of the beats and their middles."""
+        after = np.arange(1, len(self.ticks))
+        ticks = np.insert(self.ticks.astype(float), after, self.ticks[:-1] + self.beats / 2)
+        return ticks, np.insert(self.seconds, after, self.seconds[:-1] + self.middles * np.diff(self.seconds))
 
 
 def _usable(beats: Array) -> Array:

@@ -97,7 +97,7 @@ class Pulse:
                 return offset % self.part == 0
             if dotted:
                 return offset % (length // 3 * 4) == 0 or stop % self.beat % (length // 3 * 4) == 0
-            return offset % max(1, length // 2) == 0
+            return 2 * offset % length == 0
         crosses_middle = self.beats % 2 == 0 and self.beats > 2 and start < self.length // 2 < stop
         if rest or compound or crosses_middle:
             return False

@@ -5,6 +5,8 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.instruments import KEYS, LOWEST_KEY, PITCHES
 from notewright.performance import RIGHT_HAND, Performance
+from notewright_plugins.lib.notation.tempo import tempo_marks
+from notewright_plugins.lib.notation.timeline import Timeline
 
 COLOURS = {
     "page": "#0d1119",
@@ -71,8 +73,8 @@ def describe(performance: Performance, seconds: float) -> str:
     count, metre = len(performance.notes), performance.metre
     facts = [f"{count:,} note{'' if count == 1 else 's'}", clock(seconds)]
     if metre is not None and len(metre.beats) > 1:
-        tempo = 60 / np.median(np.diff(metre.beats))
-        facts += [str(metre.signature), f"{tempo:.0f} beats a minute"]
+        tempo, *_ = tempo_marks(performance, Timeline.of(performance)).values()
+        facts += [str(metre.signature), f"{tempo} beats a minute"]
     if performance.source.start:
         facts.append(f"from {clock(performance.source.start)} in the recording")
     return " · ".join(facts)

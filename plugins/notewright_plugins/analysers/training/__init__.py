@@ -1,1 +1,0 @@
-"""Training of the networks behind the `beats` and `hands` analysers."""

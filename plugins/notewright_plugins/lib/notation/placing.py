@@ -1,0 +1,186 @@
+"""Where each note is written, given the beats: by the network's rhythm and by the clock together."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from notewright import Metre, Performance
+from notewright.arrays import Array, best_path
+from notewright.performance import LEFT_HAND, RIGHT_HAND, UNKNOWN
+from notewright_plugins.lib.chords import nearest, running_total
+from notewright_plugins.lib.notation.ornaments import Figure, find_figures
+from notewright_plugins.lib.notation.swing import with_swing
+from notewright_plugins.lib.notation.timeline import Timeline
+from notewright_plugins.lib.notation.tuplets import cells, writable
+from notewright_plugins.lib.tagger.classes import PHASES, SIGNATURES, VALUES, Role, beat_ticks, family
+from notewright_plugins.lib.tagger.steps import Steps
+from notewright_plugins.lib.tagger.tagging import Tags, tags_of
+
+_MIDDLE_C = 60
+_REACH = 30  # of the network's ticks, from where the clock puts a chord
+_PHASE_WEIGHT, _TIMING_WEIGHT = 0.5, 0.8
+_RARE_GAP = -11.0
+_PIN_SECONDS, _PIN_COST = 0.002, 30.0
+_SPREAD_PER_ERROR, _SPREADS = 4.0, (0.01, 0.16)  # in beats
+_EXACT_SECONDS, _SEQUENCED_SHARE = 0.0015, 0.8
+_PLAIN_PARTS, _RUN_PARTS, _FEWEST_IN_RUN = (4, 6), (10, 14), 3
+_FINE_PARTS = (16, 12, *_RUN_PARTS)
+_TOGETHER_SECONDS, _LONGEST_GRACE_SECONDS = 0.06, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """For each note: its `ticks`, its `hands`, `grace`, and whether it is `shown` or left to a sign.
+
+    grace: 0 for a full note, 1 for the grace note just before it, 2 for the one before that, and so on.
+    figures: the signs, by their written notes.
+    sequenced: the notes lie exactly on the grid, so that their ends may be meant too.
+    """
+
+    timeline: Timeline
+    ticks: Array
+    hands: Array
+    grace: Array
+    shown: Array
+    figures: dict[int, Figure]
+    sequenced: bool
+    tags: Tags
+
+    @property
+    def full(self) -> Array:
+        return np.asarray(self.shown & (self.grace == 0))
+
+
+def place(performance: Performance, swing: bool | None = None) -> Placement:
+    """It needs at least one note. `swing` overrules what is found of that."""
+    notes, timeline, hands = performance.notes, Timeline.of(performance), performance.hands
+    if hands is None:
+        hands = np.where(notes.pitch < _MIDDLE_C, LEFT_HAND, RIGHT_HAND)
+    tags = tags_of(replace(performance, metre=performance.metre or Metre(timeline.seconds)))
+    steps, printed = Steps.of(tags), notes.voice is not None
+    timeline = with_swing(timeline, steps.times, steps.swing.mean() > 0.5 and not printed, not printed, swing)
+    chord = tags.chords.index[np.argsort(tags.chords.order)]
+    step = nearest(steps.times, tags.chords.times[chord])
+    ticks, role = _search(steps, timeline)[step], tags.log("role").argmax(axis=1)
+    apart = abs(steps.times[step] - tags.chords.times[chord])
+    role[(role == Role.WRITTEN) & (apart > 0)] = Role.STRAY
+
+    plain, fine = (
+        exact_ticks(timeline, notes.onset, parts) for parts in (_PLAIN_PARTS, _PLAIN_PARTS + _FINE_PARTS)
+    )
+    if sequenced := bool(np.mean(fine != UNKNOWN) >= _SEQUENCED_SHARE):
+        meant = (fine != UNKNOWN) & (printed | (role == Role.WRITTEN) | (role == Role.STRAY))
+        meant |= (plain != UNKNOWN) & (role == Role.GRACE)
+        role[printed & (role != Role.STRAY)] = Role.GRACE
+        role[meant] = Role.WRITTEN
+        ticks = np.where(fine != UNKNOWN, fine, ticks)
+
+    shown, figures = np.ones(len(notes), bool), {}
+    for figure in () if printed else find_figures(notes, role == Role.ORNAMENT, role == Role.WRITTEN):
+        shown[figure.notes], ticks[figure.notes], role[figure.notes] = (
+            False,
+            ticks[figure.first],
+            Role.WRITTEN,
+        )
+        shown[figure.main], figures[figure.main] = True, figure
+    full = shown & ((role == Role.WRITTEN) | ((role != Role.GRACE) & (apart < _TOGETHER_SECONDS)))
+    grace = np.zeros(len(notes), int)
+    for hand in (RIGHT_HAND, LEFT_HAND):
+        own = np.flatnonzero(shown & (hands == hand))
+        own = own[np.argsort(notes.onset[own], kind="stable")]
+        ticks[own], grace[own] = _one_hand(
+            timeline, notes.onset[own], notes.pitch[own], chord[own], ticks[own], full[own]
+        )
+    return Placement(timeline, ticks, hands, grace, shown, figures, sequenced, tags)
+
+
+def exact_ticks(
+    timeline: Timeline, seconds: Array, divisions: tuple[int, ...] = _PLAIN_PARTS + _FINE_PARTS
+) -> Array:
+    """The tick of each time that lies on one of those divisions of its cell, and else `UNKNOWN`."""
+    played, found = timeline.to_ticks(seconds), np.full(len(seconds), UNKNOWN)
+    start, length = cells(timeline, np.floor(played).astype(int))
+    for parts in reversed(divisions):
+        ticks = start + np.rint((played - start) * parts / length).astype(int) * length // parts
+        exact = abs(timeline.to_seconds(ticks) - seconds) < _EXACT_SECONDS
+        if parts in _RUN_PARTS:  # One note may lie on such a part by chance.
+            cell = np.unique(start, return_inverse=True)[1]
+            exact &= np.bincount(cell, exact & (ticks > start))[cell] >= _FEWEST_IN_RUN
+        found = np.where(exact, ticks, found)
+    return found
+
+
+def _search(steps: Steps, timeline: Timeline) -> Array:
+    """`[steps]` of ticks. The states of the search are the network's ticks around the clock's."""
+    lengths = timeline.by_beat([beat_ticks(signature) for signature in timeline.signatures])
+    known = (family(signature) for signature in timeline.signatures)
+    units = timeline.by_beat([beat_ticks(SIGNATURES[one[0]]) if one else 0 for one in known])
+    beats = running_total(lengths)
+    played = np.interp(timeline.to_ticks(steps.times), timeline.ticks, beats)
+    centre = np.rint(played).astype(int)
+    states = centre[:, None] + np.arange(-_REACH, _REACH + 1)
+    own = np.searchsorted(beats[1:-1], centre, side="right")
+    beat = np.searchsorted(beats[1:-1], states, side="right")
+    phase, length = states - beats[beat], lengths[own]
+
+    # The steadier the playing is, the more the clock counts.
+    part = (played - beats[own]) / length
+    error = np.minimum(*(abs(part - np.rint(part * parts) / parts) for parts in (4, 6)))
+    inside = abs(played - beats[nearest(beats, played)]) > 1
+    spread = np.clip(_SPREAD_PER_ERROR * np.mean(error[inside] if inside.any() else 0), *_SPREADS)
+    evidence = -_TIMING_WEIGHT * np.log1p(((states - played[:, None]) / (spread * length[:, None])) ** 2)
+    heard = np.take_along_axis(steps.phase, phase % np.where(units[beat], units[beat], PHASES), axis=1)
+    evidence += np.where(units[beat], _PHASE_WEIGHT * heard, np.log(np.gcd(phase, lengths[beat])))
+    pinned = abs(timeline.seconds[nearest(timeline.seconds, steps.times)] - steps.times) < _PIN_SECONDS
+    evidence[pinned] -= _PIN_COST * (states[pinned] != centre[pinned, None])
+    evidence[(states < 0) | (states >= beats[-1])] = -np.inf
+
+    gaps = np.diff(centre, prepend=centre[0])[:, None] + np.arange(2 * _REACH, -2 * _REACH - 1, -1)
+    value = nearest(VALUES, gaps)
+    costs = -np.where(VALUES[value] == gaps, np.take_along_axis(steps.gap, value, axis=1), _RARE_GAP).clip(
+        _RARE_GAP
+    )
+    costs[gaps < 0] = np.inf
+    moves = sliding_window_view(costs, 2 * _REACH + 1, axis=1)[:, ::-1]
+    path = states[np.arange(len(states)), best_path(evidence.astype(np.float32), moves.__getitem__)]
+    return np.asarray(np.rint(np.interp(path, beats, timeline.ticks)), int)
+
+
+def _crushed(timeline: Timeline, onset: Array, pitch: Array, ticks: Array) -> Array:
+    """`[notes]`: which lead by a step to the next, after a wait, in far less time than they were given."""
+    ahead, behind = np.diff(onset, append=np.inf), np.diff(onset, prepend=-np.inf)
+    given = np.diff(timeline.to_seconds(ticks), append=0)
+    step = abs(np.diff(pitch, append=0)) <= 2
+    return np.asarray(step & (ahead < _TOGETHER_SECONDS) & (behind > 4 * ahead) & (given > 2 * ahead + _EXACT_SECONDS))
+
+
+def _one_hand(
+    timeline: Timeline, onset: Array, pitch: Array, chord: Array, ticks: Array, full: Array
+) -> tuple[Array, Array]:
+    """The ticks and the ranks as grace notes, for notes in order of time.
+
+    A note that is not `full` leads to the next that is. With none near, it is written where it was played.
+    """
+    full = full & ~_crushed(timeline, onset, pitch, ticks)
+    following = np.minimum.accumulate(np.where(full, np.arange(len(full)), len(full))[::-1])[::-1]
+    run_ends = np.append(np.diff(onset) > _LONGEST_GRACE_SECONDS, True)
+    alone = ~full & (
+        np.minimum.accumulate(np.where(run_ends, np.arange(len(full)), len(full))[::-1])[::-1] < following
+    )
+    start, length = cells(timeline, np.floor(timeline.to_ticks(onset[alone])).astype(int))
+    parts = np.rint((timeline.to_ticks(onset[alone]) - start) * 4 / length).astype(int)
+    ticks[alone] = np.minimum(start + parts * length // 4, timeline.ticks[-1] - length)
+    full = full | alone
+    ticks[full] = writable(timeline, ticks[full])
+    ticks[~full] = ticks[following[~full]]
+    # A key that is struck twice on one tick is a grace note the first time.
+    keys = np.where(full, ticks * 128 + pitch, -1)
+    full &= np.isin(np.arange(len(keys)), len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1])
+    grace, ranks = np.zeros(len(full), int), dict[int, tuple[int, int, set[int]]]()
+    for index in np.flatnonzero(~full)[::-1].tolist():
+        rank, together, struck = ranks.get(ticks[index], (0, -1, set()))
+        if chord[index] != together or pitch[index] in struck:
+            rank, struck = rank + 1, set()
+        grace[index], ranks[ticks[index]] = rank, (rank, chord[index], struck | {pitch[index]})
+    return ticks, grace
