@@ -97,12 +97,12 @@ def test_the_labels_of_made_up_playing_agree_with_one_another(dataset, seed):
 
 
 def test_the_shipped_graph_agrees_with_its_weights(dataset):
-    performance = dataset.splits().test["tune 1"].performance
-    graph, keras = (
-        NoteModel(notation(), runtime=runtime).predict(performance) for runtime in ("fastest", "keras")
-    )
+    tunes = [example.performance for example in dataset.splits().test.values()][:4]
+    models = [NoteModel(notation(), runtime=runtime) for runtime in ("fastest", "keras")]
+    graph, keras = ([model.predict(tune) for tune in tunes] for model in models)
     for name in ("gap", "count", "hand"):
-        assert np.mean(graph[name].argmax(axis=1) == keras[name].argmax(axis=1)) > 0.95
+        ours, theirs = (np.concatenate([one[name].argmax(axis=1) for one in side]) for side in (graph, keras))
+        assert np.mean(ours == theirs) > 0.95
 
 
 @pytest.mark.parametrize(

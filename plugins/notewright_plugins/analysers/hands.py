@@ -16,12 +16,16 @@ _MIDDLE_C, _REGISTER_WEIGHT, _REGISTER_REACH = 60, 0.09, 12
 
 def find_hands(performance: Performance) -> Array:
     """`[notes]` of `RIGHT_HAND` or `LEFT_HAND`."""
-    from notewright_plugins.lib.tagger.tagging import tags_of
+    from notewright_plugins.lib.tagger.tagging import Tagger
 
     hands = np.full(len(performance.notes), RIGHT_HAND)
     if len(hands):
-        tags = tags_of(performance)
-        chords, chances = tags.chords, tags.outputs["hand"].astype(float)
+        tagger, metre = Tagger.of(performance), performance.metre
+        passes = tagger.first_tags(metre), tagger.tags(metre)
+        chords, chances = (
+            tagger.chords,
+            np.mean([tags.outputs["hand"] for tags in passes], axis=0, dtype=float),
+        )
         # In doubt, a note goes on the staff where it needs fewer ledger lines.
         low = _REGISTER_WEIGHT * (_MIDDLE_C - chords.notes.pitch).clip(-_REGISTER_REACH, _REGISTER_REACH)
         left = chances[:, LEFT_HAND] - chances[:, RIGHT_HAND] + low > 0

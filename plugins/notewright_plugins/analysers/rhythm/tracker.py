@@ -78,7 +78,7 @@ def covers(beats: Array, onsets: Array) -> bool:
 def _find_beats(tagger: Tagger, known: Metre, signatures: Sequence[TimeSignature]) -> Metre:
     """A first pass of the network settles the tempo, and a second is told it."""
     chords, periods = tagger.chords, _stated_periods(known, tagger.chords.times)
-    first = tagger.tags(Metre().with_signatures(known.signatures[:1]))
+    first = tagger.first_tags(known)
     pace = find_pace(first)
     if periods is not None:
         if len(signatures) > 1:  # The stated beat is a dotted quarter note if the music says so.

@@ -19,7 +19,7 @@ _ENDING_WEIGHT = 0.5
 _FLOOR, _LEGATO_FLOOR, _ENDING_FLOOR = -7.0, -4.0, -4.0
 _HELD_WEIGHT, _OVERLAP_SECONDS = 3.0, 0.08
 _REST_COST, _HOLD_COST, _SPLIT_COST, _TIE_COST = 0.2, 0.8, 0.7, 0.3
-_ODD_VALUE_COST = 1.5
+_ODD_VALUE_COST, _BLUR_COST = 1.5, 10.0
 _EXACT_GAIN, _FORBIDDEN = 30.0, -1e4
 
 
@@ -37,13 +37,16 @@ def find_ends(performance: Performance, placement: Placement, own: Array) -> End
     meant = _meant(performance, placement, own)
     longest = np.maximum.reduceat(meant, first)
     shortest = np.minimum.reduceat(np.where(meant == UNKNOWN, longest[chord], meant), first)
-    later = np.append(starts, timeline.ticks[-1]).take(np.arange(len(starts))[:, None] + _LATER_ONSETS, mode="clip")
+    later = np.append(starts, timeline.ticks[-1]).take(
+        np.arange(len(starts))[:, None] + _LATER_ONSETS, mode="clip"
+    )
     beats = timeline.ticks.take(timeline.beat_at(starts)[:, None] + [1, 2], mode="clip")
     lines = timeline.barlines.take(timeline.bar_at(starts)[:, None] + [1, 2], mode="clip")
     stops = np.column_stack([later, beats, lines, starts[:, None] + _VALUES, longest, shortest])
     stops = np.where(stops > starts[:, None], stops, beats[:, :1]).clip(max=timeline.ticks[-1])
 
     scores = _heard(placement, own, chord, starts, stops) + _held(performance, placement, own, stops[chord])
+    scores -= _BLUR_COST * (_blurred(performance, own, first)[:, None] & (stops > stops[:, :1]))[chord]
     scores += _EXACT_GAIN * (stops[chord] == meant[:, None])
     # The last notes fill their bar if they sound through half of what is left, and add no other.
     closing = timeline.barlines[timeline.bar_at(placement.ticks.max()) + 1]
@@ -69,7 +72,9 @@ def _meant(performance: Performance, placement: Placement, own: Array) -> Array:
     meant = exact_ticks(placement.timeline, release)
     meant[(meant <= ticks) | np.isin(own, list(placement.figures))] = UNKNOWN
     if performance.notes.voice is None:  # A gate time may end a note on some fine division by chance.
-        meant[(exact_ticks(placement.timeline, release, (2, 3)) == UNKNOWN) & ~np.isin(meant, ticks)] = UNKNOWN
+        meant[(exact_ticks(placement.timeline, release, (2, 3)) == UNKNOWN) & ~np.isin(meant, ticks)] = (
+            UNKNOWN
+        )
     return meant
 
 
@@ -96,10 +101,22 @@ def _held(performance: Performance, placement: Placement, own: Array, stops: Arr
     """`[notes, candidates]`: a price for each value that the key clearly outlasts, unless the pedal is down."""
     notes, start = performance.notes[own], placement.timeline.to_seconds(placement.ticks[own])
     written = placement.timeline.to_seconds(stops) - start[:, None]
-    excess = np.log((notes.release - notes.onset + _OVERLAP_SECONDS)[:, None] / (written + 2 * _OVERLAP_SECONDS))
+    excess = np.log(
+        (notes.release - notes.onset + _OVERLAP_SECONDS)[:, None] / (written + 2 * _OVERLAP_SECONDS)
+    )
     downs, ups = performance.pedal.T
     pedalled = np.searchsorted(downs, notes.release) > np.searchsorted(ups, notes.release - _OVERLAP_SECONDS)
     return np.asarray(-_HELD_WEIGHT * excess.clip(0, 1) * ~pedalled[:, None])
+
+
+def _blurred(performance: Performance, own: Array, first: Array) -> Array:
+    """`[chords]`: whether the next two run into those after them as well, as ringing notes seem to."""
+    onset, release = (
+        performance.notes.onset[own[first]],
+        np.minimum.reduceat(performance.notes.release[own], first),
+    )
+    rings = np.append(release[:-1] > onset[1:] + 2 * _OVERLAP_SECONDS, [False] * 3)
+    return np.asarray(rings[:-2] & rings[1:-1] & rings[2:])
 
 
 def _writable(placement: Placement, starts: Array, stops: Array) -> Array:

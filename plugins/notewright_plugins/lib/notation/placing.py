@@ -19,14 +19,14 @@ from notewright_plugins.lib.tagger.tagging import Tags, tags_of
 
 _MIDDLE_C = 60
 _REACH = 30  # of the network's ticks, from where the clock puts a chord
-_PHASE_WEIGHT, _TIMING_WEIGHT = 0.5, 0.8
+_PHASE_WEIGHT, _TIMING_WEIGHT = 0.4, 0.5
 _RARE_GAP = -11.0
 _PIN_SECONDS, _PIN_COST = 0.002, 30.0
 _SPREAD_PER_ERROR, _SPREADS = 4.0, (0.01, 0.16)  # in beats
 _EXACT_SECONDS, _SEQUENCED_SHARE = 0.0015, 0.8
 _PLAIN_PARTS, _RUN_PARTS, _FEWEST_IN_RUN = (4, 6), (10, 14), 3
 _FINE_PARTS = (16, 12, *_RUN_PARTS)
-_TOGETHER_SECONDS, _LONGEST_GRACE_SECONDS = 0.06, 0.7
+_CRUSHED_SECONDS, _LONGEST_GRACE_SECONDS = 0.06, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ def place(performance: Performance, swing: bool | None = None) -> Placement:
             Role.WRITTEN,
         )
         shown[figure.main], figures[figure.main] = True, figure
-    full = shown & ((role == Role.WRITTEN) | ((role != Role.GRACE) & (apart < _TOGETHER_SECONDS)))
+    full = shown & ((role == Role.WRITTEN) | ((role != Role.GRACE) & (apart == 0)))
     grace = np.zeros(len(notes), int)
     for hand in (RIGHT_HAND, LEFT_HAND):
         own = np.flatnonzero(shown & (hands == hand))
@@ -152,7 +152,9 @@ def _crushed(timeline: Timeline, onset: Array, pitch: Array, ticks: Array) -> Ar
     ahead, behind = np.diff(onset, append=np.inf), np.diff(onset, prepend=-np.inf)
     given = np.diff(timeline.to_seconds(ticks), append=0)
     step = abs(np.diff(pitch, append=0)) <= 2
-    return np.asarray(step & (ahead < _TOGETHER_SECONDS) & (behind > 4 * ahead) & (given > 2 * ahead + _EXACT_SECONDS))
+    return np.asarray(
+        step & (ahead < _CRUSHED_SECONDS) & (behind > 4 * ahead) & (given > 2 * ahead + _EXACT_SECONDS)
+    )
 
 
 def _one_hand(

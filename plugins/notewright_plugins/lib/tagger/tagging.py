@@ -19,7 +19,9 @@ from notewright_plugins.lib.chords import Chords, moving_mean, moving_median
 from notewright_plugins.lib.tagger.features import hint_features, paces_at, played_features, stated_families
 from notewright_plugins.pretrained import notation
 
-_WINDOW, _OVERLAP = 512, 128
+_WINDOW = 512
+# Finding the beats needs much context for each note. Once they are known, less will do.
+_WIDE_OVERLAP, _NARROW_OVERLAP = 256, 96
 _PADDING = 16  # In training, the end of a short piece is followed by zeros.
 
 
@@ -58,26 +60,31 @@ class Tagger:
 
     def tags(self, metre: Metre | None = None, pace: Array | None = None) -> Tags:
         """Told the stated time signatures, and the `[chords]` of `pace` or else the pace of the beats."""
-        times = self.chords.times
+        times, overlap = self.chords.times, _WIDE_OVERLAP
         if pace is None and metre and len(metre.beats) > 1:
+            overlap = _NARROW_OVERLAP
             middles = (metre.beats[1:] + metre.beats[:-1]) / 2
             pace = np.interp(times, middles, moving_mean(moving_median(paces_at(metre, middles), 2), 2))
-        return self._tags(b"" if pace is None else pace.tobytes(), stated_families(metre, times).tobytes())
+        return self._tags(
+            b"" if pace is None else pace.tobytes(), stated_families(metre, times).tobytes(), overlap
+        )
 
-    def _run(self, pace: bytes, signatures: bytes) -> Tags:
+    def first_tags(self, metre: Metre | None) -> Tags:
+        """Told the stated time signatures alone."""
+        return self.tags(metre and Metre().with_signatures(metre.signatures))
+
+    def _run(self, pace: bytes, signatures: bytes, overlap: int) -> Tags:
         hints = hint_features(
             self.chords, np.frombuffer(pace) if pace else None, np.frombuffer(signatures, int)
         )
         count, network = len(hints), _network()
         size = min(count, _WINDOW)
-        windows = -(-(count - _OVERLAP) // (_WINDOW - _OVERLAP)) if count > _WINDOW else 1
-        size = min(size, -(-(count - _OVERLAP) // windows) + _OVERLAP)
+        windows = -(-(count - overlap) // (_WINDOW - overlap)) if count > _WINDOW else 1
+        size = min(size, -(-(count - overlap) // windows) + overlap)
         spans = [
             slice(first, first + size) for first in np.linspace(0, count - size, windows).astype(int).tolist()
         ]
-        fade = (
-            np.minimum(np.arange(1, size + 1), np.arange(size, 0, -1)).clip(max=_OVERLAP).astype(np.float32)
-        )
+        fade = np.minimum(np.arange(1, size + 1), np.arange(size, 0, -1)).clip(max=overlap).astype(np.float32)
         total = np.zeros(count, np.float32)
         for span in spans:
             total[span] += fade
