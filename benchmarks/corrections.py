@@ -51,9 +51,7 @@ def main() -> None:
         counts.append(count)
         bars += len(true)
     print(f"Median {np.median(counts):g}, mean {np.mean(counts):.1f}, one in {bars / sum(counts):.0f} bars.")
-    print(
-        f"{sum(count <= 1 for count in counts)} need one or none; {counts.count(MOST_STATED)} reach {MOST_STATED}."
-    )
+    print(f"{sum(count <= 1 for count in counts)} need at most one; {counts.count(MOST_STATED)} gave up.")
 
 
 if __name__ == "__main__":

@@ -57,9 +57,7 @@ def time_edits(paths: list[Path]) -> None:
         BeatTracker()(edited)
         seconds.append(time.perf_counter() - began)
     notes = len(performance.notes)
-    print(
-        f"\nBars after a stated downbeat, {notes:,} notes: median {np.median(seconds):.2f} s, most {max(seconds):.2f} s."
-    )
+    print(f"\nA downbeat in {notes:,} notes: median {np.median(seconds):.2f} s, most {max(seconds):.2f} s.")
 
 
 def main() -> None:

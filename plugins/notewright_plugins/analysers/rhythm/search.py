@@ -21,7 +21,7 @@ from notewright_plugins.lib.tagger.classes import (
 from notewright_plugins.lib.tagger.steps import Steps
 
 _GAPS_TRIED = 6
-_PHASE_WEIGHT, _COUNT_WEIGHT, _SIGNATURE_WEIGHT = 0.7, 1.0, 0.15
+_PHASE_WEIGHT, _COUNT_WEIGHT, _SIGNATURE_WEIGHT = 0.7, 1.0, 0.1
 _ODD_BAR_COST, _ODD_GIVEN_BAR_COST = 20.0, 30.0
 # The longer a piece is, the more of its passages seem by chance to be in another time.
 _CHANGE_COST, _CHANGE_COST_PER_STEP, _MOST_CHANGE_COST = 60.0, 0.3, 450.0
@@ -152,10 +152,10 @@ def _evidence(
         placed = (_COUNT_WEIGHT * np.log(counts + _COUNT_FLOOR))[:, :, None] + _PHASE_WEIGHT * phases[:, None]
         wrong_kind = known.compound[block, None] == (not signature.compound)
         parts.append(trust * placed.reshape(len(phase), -1) + (prior - _FORBIDDEN * wrong_kind))
-    evidence: Array = np.hstack(parts, dtype=np.float32)
+    evidence = np.hstack(parts, dtype=np.float32)
     evidence[known.beat[block]] -= _FORBIDDEN * (states.place % states.beat > 0)
     evidence[known.downbeat[block]] -= _FORBIDDEN * (states.place > 0)
-    return evidence
+    return np.asarray(evidence)
 
 
 def _by_downbeat(chances: Array, beats: int) -> Array:

@@ -15,7 +15,7 @@ from notewright_plugins.lib.musicxml_in.directions import (
     stated_velocity,
 )
 from notewright_plugins.lib.musicxml_in.values import DECIMALS, ScoreError, number
-from notewright_plugins.lib.notation.names import LETTERS
+from notewright_plugins.lib.note_names import LETTERS
 
 LONGEST_MEASURE_QUARTERS = 1000
 SIGNS = frozenset({"staccato", "staccatissimo", "fermata", "arpeggiate"})

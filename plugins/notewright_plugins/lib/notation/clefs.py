@@ -7,9 +7,9 @@ import numpy as np
 
 from notewright.arrays import best_path
 from notewright.performance import RIGHT_HAND
-from notewright_plugins.lib.notation.names import Spelling
 from notewright_plugins.lib.notation.timeline import Timeline
 from notewright_plugins.lib.notation.voices import Chord
+from notewright_plugins.lib.note_names import Spelling
 
 
 class Register(NamedTuple):

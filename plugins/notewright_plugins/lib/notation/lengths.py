@@ -98,7 +98,7 @@ def _heard(placement: Placement, own: Array, chord: Array, starts: Array, stops:
 
 
 def _held(performance: Performance, placement: Placement, own: Array, stops: Array) -> Array:
-    """`[notes, candidates]`: a price for each value that the key clearly outlasts, unless the pedal is down."""
+    """`[notes, candidates]`: a price for each value that the key outlasts, unless the pedal is down."""
     notes, start = performance.notes[own], placement.timeline.to_seconds(placement.ticks[own])
     written = placement.timeline.to_seconds(stops) - start[:, None]
     excess = np.log(

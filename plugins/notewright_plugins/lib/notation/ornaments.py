@@ -30,7 +30,7 @@ class Figure(NamedTuple):
 
 
 def find_figures(notes: Notes, ornamental: Array, written: Array) -> Iterator[Figure]:
-    """The network's `ornamental` notes with the `written` ones that they adorn, and then what sounds like a sign.
+    """The network's `ornamental` notes with the `written` ones that they adorn; then others like them.
 
     Both are masks. The second kind may be played in time, but is too quick to be counted out.
     """

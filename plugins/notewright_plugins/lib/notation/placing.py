@@ -3,26 +3,21 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from notewright import Metre, Performance
-from notewright.arrays import Array, best_path
+from notewright.arrays import Array
 from notewright.performance import LEFT_HAND, RIGHT_HAND, UNKNOWN
-from notewright_plugins.lib.chords import nearest, running_total
+from notewright_plugins.lib.chords import nearest
+from notewright_plugins.lib.notation.onsets import find_onsets
 from notewright_plugins.lib.notation.ornaments import Figure, find_figures
 from notewright_plugins.lib.notation.swing import with_swing
 from notewright_plugins.lib.notation.timeline import Timeline
 from notewright_plugins.lib.notation.tuplets import cells, writable
-from notewright_plugins.lib.tagger.classes import PHASES, SIGNATURES, VALUES, Role, beat_ticks, family
+from notewright_plugins.lib.tagger.classes import Role
 from notewright_plugins.lib.tagger.steps import Steps
 from notewright_plugins.lib.tagger.tagging import Tags, tags_of
 
 _MIDDLE_C = 60
-_REACH = 30  # of the network's ticks, from where the clock puts a chord
-_PHASE_WEIGHT, _TIMING_WEIGHT = 0.4, 0.5
-_RARE_GAP = -11.0
-_PIN_SECONDS, _PIN_COST = 0.002, 30.0
-_SPREAD_PER_ERROR, _SPREADS = 4.0, (0.01, 0.16)  # in beats
 _EXACT_SECONDS, _SEQUENCED_SHARE = 0.0015, 0.8
 _PLAIN_PARTS, _RUN_PARTS, _FEWEST_IN_RUN = (4, 6), (10, 14), 3
 _FINE_PARTS = (16, 12, *_RUN_PARTS)
@@ -62,7 +57,7 @@ def place(performance: Performance, swing: bool | None = None) -> Placement:
     timeline = with_swing(timeline, steps.times, steps.swing.mean() > 0.5 and not printed, not printed, swing)
     chord = tags.chords.index[np.argsort(tags.chords.order)]
     step = nearest(steps.times, tags.chords.times[chord])
-    ticks, role = _search(steps, timeline)[step], tags.log("role").argmax(axis=1)
+    ticks, role = find_onsets(steps, timeline)[step], tags.log("role").argmax(axis=1)
     apart = abs(steps.times[step] - tags.chords.times[chord])
     role[(role == Role.WRITTEN) & (apart > 0)] = Role.STRAY
 
@@ -109,42 +104,6 @@ def exact_ticks(
             exact &= np.bincount(cell, exact & (ticks > start))[cell] >= _FEWEST_IN_RUN
         found = np.where(exact, ticks, found)
     return found
-
-
-def _search(steps: Steps, timeline: Timeline) -> Array:
-    """`[steps]` of ticks. The states of the search are the network's ticks around the clock's."""
-    lengths = timeline.by_beat([beat_ticks(signature) for signature in timeline.signatures])
-    known = (family(signature) for signature in timeline.signatures)
-    units = timeline.by_beat([beat_ticks(SIGNATURES[one[0]]) if one else 0 for one in known])
-    beats = running_total(lengths)
-    played = np.interp(timeline.to_ticks(steps.times), timeline.ticks, beats)
-    centre = np.rint(played).astype(int)
-    states = centre[:, None] + np.arange(-_REACH, _REACH + 1)
-    own = np.searchsorted(beats[1:-1], centre, side="right")
-    beat = np.searchsorted(beats[1:-1], states, side="right")
-    phase, length = states - beats[beat], lengths[own]
-
-    # The steadier the playing is, the more the clock counts.
-    part = (played - beats[own]) / length
-    error = np.minimum(*(abs(part - np.rint(part * parts) / parts) for parts in (4, 6)))
-    inside = abs(played - beats[nearest(beats, played)]) > 1
-    spread = np.clip(_SPREAD_PER_ERROR * np.mean(error[inside] if inside.any() else 0), *_SPREADS)
-    evidence = -_TIMING_WEIGHT * np.log1p(((states - played[:, None]) / (spread * length[:, None])) ** 2)
-    heard = np.take_along_axis(steps.phase, phase % np.where(units[beat], units[beat], PHASES), axis=1)
-    evidence += np.where(units[beat], _PHASE_WEIGHT * heard, np.log(np.gcd(phase, lengths[beat])))
-    pinned = abs(timeline.seconds[nearest(timeline.seconds, steps.times)] - steps.times) < _PIN_SECONDS
-    evidence[pinned] -= _PIN_COST * (states[pinned] != centre[pinned, None])
-    evidence[(states < 0) | (states >= beats[-1])] = -np.inf
-
-    gaps = np.diff(centre, prepend=centre[0])[:, None] + np.arange(2 * _REACH, -2 * _REACH - 1, -1)
-    value = nearest(VALUES, gaps)
-    costs = -np.where(VALUES[value] == gaps, np.take_along_axis(steps.gap, value, axis=1), _RARE_GAP).clip(
-        _RARE_GAP
-    )
-    costs[gaps < 0] = np.inf
-    moves = sliding_window_view(costs, 2 * _REACH + 1, axis=1)[:, ::-1]
-    path = states[np.arange(len(states)), best_path(evidence.astype(np.float32), moves.__getitem__)]
-    return np.asarray(np.rint(np.interp(path, beats, timeline.ticks)), int)
 
 
 def _crushed(timeline: Timeline, onset: Array, pitch: Array, ticks: Array) -> Array:

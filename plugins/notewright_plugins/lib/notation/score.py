@@ -10,7 +10,6 @@ from notewright_plugins.lib.metres import all_stated
 from notewright_plugins.lib.notation.bars import Bar, find_bars
 from notewright_plugins.lib.notation.clefs import Register, find_registers
 from notewright_plugins.lib.notation.dynamics import Dynamics, find_dynamics
-from notewright_plugins.lib.notation.names import LETTERS, Spelling, signature_alter
 from notewright_plugins.lib.notation.ornaments import Figure
 from notewright_plugins.lib.notation.pedal import pedal_marks
 from notewright_plugins.lib.notation.placing import Placement, place
@@ -20,6 +19,7 @@ from notewright_plugins.lib.notation.symbols import Head, Symbol, write_staff
 from notewright_plugins.lib.notation.tempo import tempo_marks
 from notewright_plugins.lib.notation.timeline import Timeline
 from notewright_plugins.lib.notation.voices import Chord, find_voices
+from notewright_plugins.lib.note_names import LETTERS, Spelling, signature_alter
 from notewright_plugins.lib.part_writing import is_in_four_parts
 
 _HANDS = RIGHT_HAND, LEFT_HAND

@@ -6,7 +6,7 @@ import numpy as np
 
 from notewright import Key, Notes
 from notewright.arrays import Array, best_path
-from notewright_plugins.lib.notation.names import FLATTEST, LETTERS, SHARPEST, Spelling, spelling_of
+from notewright_plugins.lib.note_names import FLATTEST, LETTERS, SHARPEST, Spelling, spelling_of
 from notewright_plugins.lib.tagger.classes import MOST_FIFTHS
 from notewright_plugins.lib.tagger.tagging import Tags
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from notewright import Key
 from notewright_plugins.lib.notation.bars import Bar
-from notewright_plugins.lib.notation.names import Spelling, signature_alter
 from notewright_plugins.lib.notation.values import Pulse, Value, beam_types
 from notewright_plugins.lib.notation.voices import LOWER, UPPER, Chord
+from notewright_plugins.lib.note_names import Spelling, signature_alter
 
 
 class Head(NamedTuple):

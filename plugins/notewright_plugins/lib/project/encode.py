@@ -6,7 +6,7 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.performance import ORNAMENTS, UNKNOWN, Key, Metre, Performance, Source, TimeSignature
-from notewright_plugins.lib.notation.names import FLATTEST, LETTERS, SHARPEST
+from notewright_plugins.lib.note_names import FLATTEST, LETTERS, SHARPEST
 
 VERSION = 1
 HANDS = ("right", "left")

@@ -35,7 +35,8 @@ _PATTERNS = {
     ),
 }  # fmt: skip
 _WALTZ_PATTERNS = (
-    "x:2 135:2 135:2", "1:2 35:2 35:2", "1:2 ace:2 ace:2", "x:2 35a:2 35a:2 y:2 35a:2 35a:2", "1:2 5ac:2 5ac:2",
+    "x:2 135:2 135:2", "1:2 35:2 35:2", "1:2 ace:2 ace:2", "x:2 35a:2 35a:2 y:2 35a:2 35a:2",
+    "1:2 5ac:2 5ac:2",
 )  # fmt: skip
 _JIG_PATTERNS = ("x 135 135 y 135 135", "1:3 35:3", "x:2 135 y:2 135")
 _BALLAD_PATTERNS = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from notewright.performance import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN, Key, TimeSignature
 from notewright_plugins.lib.musicxml_in.measures import Measure, WrittenNote
 from notewright_plugins.lib.musicxml_in.values import DECIMALS, ScoreError
-from notewright_plugins.lib.notation.names import LETTERS
+from notewright_plugins.lib.note_names import LETTERS
 
 _VALUE = re.compile(r"(\d+)(?:%(\d+))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")

@@ -1,6 +1,7 @@
 """The network's input: what was played, and what is known of its tempo and time signature."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from notewright.arrays import Array
 from notewright.performance import UNKNOWN, Metre
@@ -13,9 +14,10 @@ _ECHO_QUARTERS = np.array([-6, -4, -3, -2, -1.5, -1, 1, 1.5, 2, 3, 4, 6])
 _ECHO_WIDTH_QUARTERS = 0.15
 
 
-def played_features(chords: Chords, pedal: Array) -> Array:
+def played_features(chords: Chords, pedal: Array, dtype: DTypeLike = np.float32) -> Array:
     """`[notes, features]`, in the order of `chords.notes`."""
-    return np.hstack([note_features(chords), chord_features(chords, pedal)[chords.index]])
+    parts = note_features(chords).astype(dtype), chord_features(chords, pedal).astype(dtype)
+    return np.hstack([parts[0], parts[1][chords.index]])
 
 
 def paces_at(metre: Metre, times: Array) -> Array:

@@ -50,7 +50,7 @@ class Tagger:
 
     def __init__(self, performance: Performance) -> None:
         self.chords = Chords.of(performance.notes)
-        self._played = played_features(self.chords, performance.pedal).astype(np.float16)
+        self._played = played_features(self.chords, performance.pedal, np.float16)
         self._tags = lru_cache(maxsize=3)(self._run)
 
     @staticmethod

@@ -42,7 +42,7 @@ def encode_musicxml(score: Score) -> bytes:
             element.tail = "\n"
         part.append(measure)
     root = node("score-partwise", *_heading(score), part, version="4.0")
-    return (_PROLOGUE + tostring(root, encoding="unicode")).encode()
+    return _PROLOGUE.encode() + bytes(tostring(root, encoding="utf-8"))
 
 
 def _heading(score: Score) -> Iterator[Element]:

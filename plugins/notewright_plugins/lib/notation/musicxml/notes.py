@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 
 from notewright_plugins.lib.musicxml_in.directions import FORTE_VELOCITY
 from notewright_plugins.lib.notation.musicxml.elements import leaf, node
-from notewright_plugins.lib.notation.names import Spelling
 from notewright_plugins.lib.notation.symbols import Head, Symbol
 from notewright_plugins.lib.notation.timeline import QUARTER
 from notewright_plugins.lib.notation.values import Value
+from notewright_plugins.lib.note_names import Spelling
 
 _TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th")
 _TYPE_TICKS = {16 * QUARTER / 2**power: name for power, name in enumerate(_TYPES)}
