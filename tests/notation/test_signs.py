@@ -164,6 +164,7 @@ def test_a_silence_is_counted_or_becomes_a_break(play, write, silent_bars, bars,
     again = [(start + 8 + 4 * silent_bars, length, pitch) for start, length, pitch in accompanied(2)]
     score = write(play(accompanied(2) + again))
     assert (len(score.bars), [rest.text for rest in score.root.iter("multiple-rest")]) == (bars, rests)
+    assert [element.text for element in score.root.iter("per-minute")] == ["120"]
     assert (score.root.find(".//note[rest]//fermata") is not None) == (silent_bars == 1800)
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notewright import Key, Metre, Notes, Performance, TimeSignature, UsageError
+from notewright import Key, Metre, Notes, Performance, TimeSignature, UsageError, read
 from notewright.performance import LEFT_HAND, RIGHT_HAND, UNKNOWN
 from notewright_plugins.analysers.beats import BeatTracker
 from notewright_plugins.analysers.hands import HandSplitter
@@ -139,6 +139,42 @@ def test_a_lasting_change_of_time_or_key_is_found():
 def test_the_option_downbeat_moves_all_the_bars_to_the_chord_beside_it(time):
     performance, beats, _ = tune(4)
     assert same_times(BeatTracker(downbeat=(time,))(performance).metre.downbeats, beats[1::4])
+
+
+@pytest.mark.parametrize(("time", "beat"), [(0, 0), (4.7, 4)])
+def test_a_rough_downbeat_goes_to_the_nearest_beat(time, beat):
+    performance, beats, _ = tune(4, 1, 0.85)
+    assert same_times(BeatTracker(downbeat=(time,))(performance).metre.downbeats, beats[beat % 4 :: 4])
+
+
+def shuffle():
+    """Twelve bars of blues in C, at 110, over a walking bass."""
+    rng, rows = np.random.default_rng(0), []
+    for beat, root in enumerate(np.repeat([36] * 4 + [41, 41, 36, 36, 43, 41, 36], 4)):
+        rows += [(beat, 0.9, root + (0, 4, 7, 9)[beat % 4])]
+        rows += [(beat + part, held, rng.choice([67, 70, 72, 75])) for part, held in ((0, 0.6), (0.65, 0.3))]
+    start, held, pitch = np.array([*rows, (44, 4, 36), (44, 4, 64), (44, 4, 70)]).T
+    onset = 1 + 0.545 * start + rng.normal(0, 0.01, len(start))
+    return Performance(
+        Notes.from_arrays(onset, onset + 0.545 * held, pitch, rng.integers(55, 80, len(start)))
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "time", "late"),
+    [({}, "4", 0.5), ({"swing": False}, "4", 2 / 3), ({"meter": "12/8"}, "12", 2 / 3)],
+)
+def test_a_blues_is_swung_or_written_out_as_asked(tmp_path, options, time, late):
+    path = shuffle().save(tmp_path / "blues.musicxml", **options)
+    score = read(path)
+    assert (str(score.metre.numerator), score.key.fifths, path.read_text().count("<measure ")) == (
+        time,
+        0,
+        12,
+    )
+    places = np.interp(score.notes.onset, score.metre.beats, np.arange(len(score.metre.beats))) % 1
+    assert np.mean(np.isclose(places[(places > 0.01) & (places < 0.99)], late)) > 0.9
+    assert ("Swing" in path.read_text()) == (not options)
 
 
 def test_the_option_downbeat_overrules_a_files_bars_and_keeps_its_beats():

@@ -9,6 +9,7 @@ from notewright.performance import DENOMINATORS, Metre, Performance, TimeSignatu
 from notewright_plugins.lib.metres import (
     QUICKEST_TEMPO,
     SLOWEST_TEMPO,
+    snapped,
     with_downbeats,
     with_signature,
     with_tempo,
@@ -52,7 +53,10 @@ class BeatTracker:
         if self.meter is not None:
             parse_meter(self.meter)
         for time in self.downbeat:
-            parse_time(time)
+            try:
+                parse_time(time)
+            except ValueError as error:
+                raise ValueError(f"The downbeat {error}") from error
 
     def __call__(self, performance: Performance) -> Performance:
         from notewright_plugins.analysers.rhythm.stated import completed
@@ -63,5 +67,6 @@ class BeatTracker:
         if self.tempo is not None:
             metre = with_tempo(metre, self.tempo, performance.notes.onset)
         if self.downbeat:
-            metre = with_downbeats(metre, [parse_time(time) for time in self.downbeat], performance)
+            times = [parse_time(time) for time in self.downbeat]
+            metre = with_downbeats(metre, snapped(times, performance, completed(performance, metre).beats))
         return replace(performance, metre=completed(performance, metre))

@@ -6,7 +6,7 @@ from notewright.arrays import Array, best_path
 from notewright.performance import Key, Metre, Notes, Performance
 from notewright_plugins.lib.metres import SAME_TIME_SECONDS
 from notewright_plugins.lib.tagger.classes import MOST_FIFTHS
-from notewright_plugins.lib.tagger.tagging import tags_of
+from notewright_plugins.lib.tagger.tagging import Tagger, tags_of
 
 # Roughly how much of a piece each semitone above the tonic takes up, in major and in minor.
 _PROFILES = np.array(
@@ -25,6 +25,7 @@ _OPENING_S, _OPENING_WEIGHT = 15.0, 0.3
 _CLOSE_S, _CLOSE_WEIGHT = 5.0, 0.1
 _NEAR_COST, _FAR_COST, _NEAR_FIFTHS = 14.0, 7.0, 2
 _COST_BARS = 100
+_LAST_CHORD_S, _BLUES_GAIN = 1.0, 0.5
 _HOME_GAIN = 0.2  # for each bar in the key that fits the whole piece best
 
 
@@ -33,7 +34,8 @@ def find_keys(performance: Performance) -> list[tuple[float, Key]]:
 
     A piece keeps its signature through the nearby keys, so a change to one of those costs most.
     """
-    notes, lines = performance.notes, (performance.metre or Metre()).downbeats[1:]
+    notes, metre = performance.notes, performance.metre or Metre()
+    lines = metre.downbeats[1:]
     if not len(notes):
         return [(-np.inf, Key())]
     bars, bar = np.unique(np.searchsorted(lines, notes.onset + SAME_TIME_SECONDS), return_inverse=True)
@@ -42,10 +44,15 @@ def find_keys(performance: Performance) -> list[tuple[float, Key]]:
         bar * 12 + notes.pitch % 12, _with_ends(notes, weights, bar), 12 * len(bars)
     ).reshape(-1, 12)
     fits = np.einsum("bc,msc->bms", shares, _LIKELIHOODS)
+    tags = tags_of(performance)
     spelt = np.zeros((len(bars), 2 * MOST_FIFTHS + 1))
-    np.add.at(spelt, bar, np.exp(tags_of(performance).log("key")) / np.bincount(bar)[bar, None])
+    np.add.at(spelt, bar, np.exp(tags.log("key")) / np.bincount(bar)[bar, None])
     alike = (np.arange(-MOST_FIFTHS, MOST_FIFTHS + 1)[:, None] - _FIFTHS) % 12 == 0
     evidence = fits.max(axis=1) + _NETWORK_WEIGHT * np.log(spelt @ alike + _NETWORK_FLOOR)
+    shuffles = metre.compound and metre.stated_signature and Tagger.of(performance).first_tags(None).swings
+    if tags.swings or shuffles:  # Blue notes mislead the profiles, but not the last bass.
+        last_bass = notes.pitch[notes.onset > notes.onset.max() - _LAST_CHORD_S].min()
+        evidence[:, _TONICS[0] == last_bass % 12] += _BLUES_GAIN
     home = (fits.sum(axis=0).max(axis=0) + evidence.sum(axis=0)).argmax()
     evidence[:, home] += _HOME_GAIN
     apart = abs((_FIFTHS - _FIFTHS[:, None] + 6) % 12 - 6)

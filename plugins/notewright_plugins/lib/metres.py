@@ -69,20 +69,25 @@ def with_signature(metre: Metre, signature: TimeSignature, onsets: Array) -> Met
     return replace(kept, beats=beats, stated_beats=beats)
 
 
-def with_downbeats(metre: Metre, times: Sequence[float], performance: Performance) -> Metre:
-    """With a bar line at each time or, as those are read off a player, at the chord or stated beat beside it.
+def snapped(times: Sequence[float], performance: Performance, beats: Array) -> Array:
+    """Times that were read off a player, moved to the nearest beat, or to a chord that is clearly nearer.
 
-    They take the place of a file's own bar lines, unless they agree with those. Raises `UsageError`.
+    Raises `UsageError` for one after the end.
     """
     given, onsets = np.array(times), np.sort(performance.notes.onset)
-    if len(onsets) and (late := given.max()) > performance.duration + _MOST_SNAP_SECONDS:
-        raise UsageError(
-            f"The downbeat at {late:g} s is after the end, {performance.duration:.1f} s. Give an earlier one."
-        )
+    if not len(onsets):
+        return given
+    if (late := given.max()) > (end := performance.duration) + _MOST_SNAP_SECONDS:
+        raise UsageError(f"The downbeat at {late:g} s is after the end, {end:.1f} s. Give an earlier one.")
+    chords = onsets[chord_begins(onsets)]
+    chord, beat = (marks[nearest(marks, given.clip(chords[0]))] for marks in (chords, beats))
+    between_beats = abs(chord - given) + SAME_TIME_SECONDS < abs(beat - given)
+    return np.where(between_beats & (abs(chord - given) <= _MOST_SNAP_SECONDS), chord, beat)
+
+
+def with_downbeats(metre: Metre, given: Array) -> Metre:
+    """With a bar line at each time. They take the place of a file's own, unless they agree with those."""
     gridded = all_stated(metre.beats, metre.stated_beats)
-    if len(marks := np.union1d(onsets[chord_begins(onsets)], metre.beats if gridded else [])):
-        beside = marks[nearest(marks, given)]
-        given = np.where(abs(beside - given) <= _MOST_SNAP_SECONDS, beside, given)
     lines = metre.stated_downbeats
     if len(lines) and all_stated(metre.downbeats, lines):
         if (abs(lines[nearest(lines, given)] - given) < SAME_TIME_SECONDS).all():

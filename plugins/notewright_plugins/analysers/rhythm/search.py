@@ -161,4 +161,4 @@ def _evidence(
 def _by_downbeat(chances: Array, beats: int) -> Array:
     """`[steps, beats]`: the chance of a bar's first beat, with the rest shared among the others."""
     first = chances[:, _DOWNBEATS].sum(axis=1, keepdims=True)
-    return np.where(np.arange(beats) == 0, first, (1 - first).clip(0) / max(beats - 1, 1))
+    return np.asarray(np.where(np.arange(beats) == 0, first, (1 - first).clip(0) / max(beats - 1, 1)))

@@ -48,6 +48,12 @@ def track(performance: Performance, known: Metre) -> Metre:
     if serve:
         return _count_bars(tagger, replace(known, beats=_with_stated(known.beats, known)), signatures)
 
+    if known.stated_signature and known.compound and tagger.first_tags(None).swings:
+        # The network knows a shuffle as swing, whose beats and bars are the same.
+        simple = TimeSignature(known.beats_per_bar, 4, stated=True)
+        if not simple.compound:
+            return track(performance, known.with_signatures([(0, simple)])).with_signatures(known.signatures)
+
     found = _find_beats(tagger, known, signatures)
     beats = _covering(found.beats, span)
     if (tempo := known.stated_tempo) and is_off_tempo(beats, tempo):

@@ -11,7 +11,7 @@ from notewright_plugins.lib.musicxml_in.directions import LEVELS
 from notewright_plugins.lib.notation.placing import Placement
 from notewright_plugins.lib.notation.timeline import is_common
 
-# The usual velocities of pianists, which span less than those of sequencers.
+# The usual velocities of pianists, which span less than those that score editors give the marks.
 _PLAYED_LEVELS = {"pp": 33, "p": 46, "mp": 58, "mf": 69, "f": 83, "ff": 99}
 _SPREAD, _MOST_BAR_COST, _CHANGE_COST = 8.0, 4.0, 5.0
 _HAIRPIN_BARS, _FEWEST_CHORDS = (4, 3, 2, 1), 4
@@ -36,7 +36,8 @@ def find_dynamics(performance: Performance, placement: Placement) -> Dynamics:
     np.maximum.at(loudest, chord, velocity)
     loudness = (loudest + np.bincount(chord, velocity) / np.bincount(chord)) / 2
     _, first, sizes = np.unique(placement.timeline.bar_at(ticks), return_index=True, return_counts=True)
-    names, levels = zip(*(LEVELS if placement.sequenced else _PLAYED_LEVELS).items(), strict=True)
+    printed = np.isin(velocity, list(LEVELS.values())).mean() > 0.5
+    names, levels = zip(*(LEVELS if printed else _PLAYED_LEVELS).items(), strict=True)
     misfit = ((np.add.reduceat(loudness, first) / sizes)[:, None] - levels) / _SPREAD
     costs = (
         np.minimum(misfit**2, _MOST_BAR_COST + abs(misfit)) * (sizes / np.median(sizes)).clip(max=1)[:, None]

@@ -18,8 +18,8 @@ _VALUES = (QUARTER * np.array([1 / 8, 1 / 4, 1 / 3, 1 / 2, 3 / 4, 1, 1.5, 2, 3, 
 _ENDING_WEIGHT = 0.5
 _FLOOR, _LEGATO_FLOOR, _ENDING_FLOOR = -7.0, -4.0, -4.0
 _HELD_WEIGHT, _OVERLAP_SECONDS = 3.0, 0.08
-_REST_COST, _HOLD_COST, _SPLIT_COST, _TIE_COST = 0.2, 0.8, 0.7, 0.3
-_ODD_VALUE_COST, _BLUR_COST = 1.5, 10.0
+_REST_COST, _HOLD_COST, _SPLIT_COST, _TIE_COST = 0.2, 1.5, 1.2, 0.3
+_ODD_VALUE_COST, _SHORT_REST_COST, _BLUR_COST = 1.5, 1.5, 10.0
 _EXACT_GAIN, _FORBIDDEN = 30.0, -1e4
 
 
@@ -89,6 +89,10 @@ def _heard(placement: Placement, own: Array, chord: Array, starts: Array, stops:
     length = (stops - starts[:, None]) * scale[:, None]
     value, ending = nearest(VALUES[1:], length) + 1, np.sign(stops - stops[:, :1]) + Ending.AT
     costs = _REST_COST * (ending == Ending.BEFORE) + _HOLD_COST * (ending == Ending.AFTER)
+    costs += _SHORT_REST_COST * (
+        (ending == Ending.BEFORE)
+        & ((stops[:, :1] - stops < QUARTER / 2) | (stops - starts[:, None] < QUARTER / 2))
+    )
     costs += _ODD_VALUE_COST * (abs(VALUES[value] / length - 1) > 0.07)
     costs += _TIE_COST * (stops > timeline.barlines[bar + 1, None])
     floor = np.where(ending == Ending.AT, _LEGATO_FLOOR, _FLOOR)[chord]

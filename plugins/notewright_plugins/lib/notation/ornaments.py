@@ -10,10 +10,10 @@ from notewright import Notes
 from notewright.arrays import Array
 from notewright.performance import ORNAMENTS
 
-_STEP_SECONDS, _QUICK_STEP_SECONDS = 0.2, 0.1
+_STEP_SECONDS, _QUICK_STEP_SECONDS, _QUICK_SHARE = 0.22, 0.1, 0.14
 _LOOK = 10  # notes
 _LONGEST_TURN = 5
-_LAST_NOTE_STEPS = 2.5
+_LAST_NOTE_STEPS, _TURNING_SHARE = 2.5, 0.7
 
 
 class Figure(NamedTuple):
@@ -29,10 +29,11 @@ class Figure(NamedTuple):
     above: int
 
 
-def find_figures(notes: Notes, ornamental: Array, written: Array) -> Iterator[Figure]:
+def find_figures(notes: Notes, ornamental: Array, written: Array, quarters: Array) -> Iterator[Figure]:
     """The network's `ornamental` notes with the `written` ones that they adorn; then others like them.
 
     Both are masks. The second kind may be played in time, but is too quick to be counted out.
+    `quarters` is `[notes]`, the seconds to a quarter note there: in slow music, 32nd notes are quick.
     """
     order = np.argsort(notes.onset, kind="stable")
     onset, pitch, ornamental, written = (
@@ -48,19 +49,26 @@ def find_figures(notes: Notes, ornamental: Array, written: Array) -> Iterator[Fi
         ):
             free[chain] = False
             yield figure
-    before = _steps_away(onset, pitch, free, -1, _QUICK_STEP_SECONDS)
+    before = _steps_away(
+        onset, pitch, free, -1, (quarters[order] * _QUICK_SHARE).clip(_QUICK_STEP_SECONDS, _STEP_SECONDS)
+    )
     heads: dict[int, int] = {}
     for index in np.flatnonzero(free & (before >= 0)).tolist():
         heads[index] = heads.get(before[index], int(before[index]))
     for chain in _chains(heads).values():
         pitches, step = pitch[chain].tolist(), np.ptp(onset[chain]) / (len(chain) - 1)
-        shakes = len(chain) > _LONGEST_TURN and len(set(pitches)) == 2
+        shakes = len(chain) > _LONGEST_TURN and _turns(pitches) >= _TURNING_SHARE
         settles = 3 <= len(chain) <= _LONGEST_TURN and held[chain[-1]] > _LAST_NOTE_STEPS * step
         if (shakes or settles) and (figure := _figure(order[chain].tolist(), int(order[chain[0]]), pitches)):
             yield figure
 
 
-def _steps_away(onset: Array, pitch: Array, usable: Array, direction: int, seconds: float) -> Array:
+def _turns(pitches: Sequence[int]) -> float:
+    """The share of the notes that repeat the last but one."""
+    return float(np.mean(np.equal(pitches[2:], pitches[:-2])))
+
+
+def _steps_away(onset: Array, pitch: Array, usable: Array, direction: int, seconds: Array | float) -> Array:
     """`[notes]`: the nearest `usable` note before or after each, within a tone and so many seconds, or -1."""
     found, indices = np.full(len(onset), -1), np.arange(len(onset))
     for distance in range(_LOOK, 0, -1):

@@ -11,9 +11,9 @@ from notewright_plugins.lib.chords import nearest
 from notewright_plugins.lib.notation.onsets import find_onsets
 from notewright_plugins.lib.notation.ornaments import Figure, find_figures
 from notewright_plugins.lib.notation.swing import with_swing
-from notewright_plugins.lib.notation.timeline import Timeline
+from notewright_plugins.lib.notation.timeline import QUARTER, Timeline
 from notewright_plugins.lib.notation.tuplets import cells, writable
-from notewright_plugins.lib.tagger.classes import Role
+from notewright_plugins.lib.tagger.classes import PHASES, TICKS, Role
 from notewright_plugins.lib.tagger.steps import Steps
 from notewright_plugins.lib.tagger.tagging import Tags, tags_of
 
@@ -54,7 +54,10 @@ def place(performance: Performance, swing: bool | None = None) -> Placement:
         hands = np.where(notes.pitch < _MIDDLE_C, LEFT_HAND, RIGHT_HAND)
     tags = tags_of(replace(performance, metre=performance.metre or Metre(timeline.seconds)))
     steps, printed = Steps.of(tags), notes.voice is not None
-    timeline = with_swing(timeline, steps.times, steps.swing.mean() > 0.5 and not printed, not printed, swing)
+    timeline = with_swing(timeline, steps.times, tags.swings and not printed, not printed, swing)
+    if tags.swings and not timeline.swings:  # Its even eighths are not wanted, so the clock decides.
+        plain = 2 * np.log(np.gcd(np.arange(PHASES), TICKS))
+        steps = steps._replace(gap=np.zeros_like(steps.gap), phase=np.broadcast_to(plain, steps.phase.shape))
     chord = tags.chords.index[np.argsort(tags.chords.order)]
     step = nearest(steps.times, tags.chords.times[chord])
     ticks, role = find_onsets(steps, timeline)[step], tags.log("role").argmax(axis=1)
@@ -71,8 +74,11 @@ def place(performance: Performance, swing: bool | None = None) -> Placement:
         role[meant] = Role.WRITTEN
         ticks = np.where(fine != UNKNOWN, fine, ticks)
 
+    quarters = (np.diff(timeline.seconds) * QUARTER / timeline.beats)[timeline.beat_at(ticks)]
     shown, figures = np.ones(len(notes), bool), {}
-    for figure in () if printed else find_figures(notes, role == Role.ORNAMENT, role == Role.WRITTEN):
+    for figure in (
+        () if printed else find_figures(notes, role == Role.ORNAMENT, role == Role.WRITTEN, quarters)
+    ):
         shown[figure.notes], ticks[figure.notes], role[figure.notes] = (
             False,
             ticks[figure.first],

@@ -82,7 +82,7 @@ def build_score(performance: Performance, swing: bool | None = None) -> Score:
         [(down, min(up, stop)) for down, up in pedal_marks(performance, placement) if down < stop],
         rubato.words,
         find_dynamics(performance, placement),
-        bool((timeline.middles != 0.5).any()),
+        timeline.swings,
     )
 
 

@@ -82,6 +82,10 @@ class Timeline:
         """`[beats]`."""
         return self.by_beat([signature.compound for signature in self.signatures])
 
+    @property
+    def swings(self) -> bool:
+        return bool((self.middles != 0.5).any())
+
     def by_beat(self, of_bars: Any) -> Array:
         return np.repeat(of_bars, np.diff(self.lines))
 

@@ -7,10 +7,10 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from notewright import Audio, Source
+from notewright import Audio, Registry, Source
 from notewright.arrays import Array, rms
+from notewright.components import Extractor
 from notewright.io.audio import conform, encode_audio, open_audio, regroup
-from notewright_plugins.extractors.dft import Dft
 
 RATE = 24_000
 COLUMNS_PER_SECOND = 40
@@ -61,7 +61,9 @@ def read_recording(source: Source, pitches: tuple[int, int], *, sound: bool) -> 
     if not source.audio.exists():
         _log.warning("%s: is not there, so the notes are shown without it. Put it there.", source.audio)
         return None
-    dft = Dft(
+    dft = Registry().create(
+        "extractor",
+        "dft",
         rate=_DFT_RATE,
         window_ms=160,
         hop_ms=1000 / COLUMNS_PER_SECOND,
@@ -94,11 +96,11 @@ def _with_margins(blocks: Iterable[Array]) -> Iterator[Array]:
         before = samples[-margin:]
 
 
-def _levels(dft: Dft, samples: Array, times: Array, cents: Array) -> Array:
+def _levels(dft: Extractor, samples: Array, times: Array, cents: Array) -> Array:
     """`[columns, rows]` of bytes, at `times` after the margin. Retuning puts the sound under its notes."""
     tuning = float(np.median(cents))
     stretch = 2 ** (tuning / 1200)
-    features = dft(Audio(np.concatenate(list(conform([samples], RATE / stretch, dft.rate))), dft.rate))
+    features = dft(Audio(np.concatenate(list(conform([samples], RATE / stretch, _DFT_RATE))), _DFT_RATE))
     frames = np.rint(dft.grid.frames((MARGIN_SECONDS + times) * stretch)).astype(int)
     values = features.values[frames].reshape(len(times), -1)
     if (shifts := np.rint((cents - tuning) * ROWS_PER_SEMITONE / 100).astype(int)).any():

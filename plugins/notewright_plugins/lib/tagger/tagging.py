@@ -40,6 +40,11 @@ class Tags:
         """One output as probabilities, in the order of `chords.notes`."""
         return np.exp(self.outputs[name], dtype=np.float32)
 
+    @property
+    def swings(self) -> bool:
+        """Whether the network hears long and short eighths, which it then reads as even ones."""
+        return bool(self.chances("swing")[:, 1].mean() > 0.5)
+
     @cached_property
     def _places(self) -> Array:
         return np.argsort(self.chords.order)
