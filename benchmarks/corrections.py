@@ -13,7 +13,7 @@ from notewright.io.files import find_midi_files
 from notewright_plugins.analysers.beats import BeatTracker
 from notewright_plugins.lib.chords import nearest
 
-TOLERANCE_S, ENOUGH, MOST_STATED = 0.07, 0.04, 150
+TOLERANCE_S, ENOUGH, MOST_STATED = 0.07, 0.04, 60
 
 
 def corrected(performance: Performance, true: Array) -> tuple[Performance, int]:

@@ -70,6 +70,7 @@ def notewright_augmenters() -> Factories:
 
 @hookimpl
 def notewright_models() -> Factories:
+    from notewright_plugins.models.hands import HandsNetwork
     from notewright_plugins.models.notation import NotationNetwork
     from notewright_plugins.models.paper import ModelA, ModelB, ModelC
     from notewright_plugins.models.piano import PianoNetwork
@@ -80,6 +81,7 @@ def notewright_models() -> Factories:
         "model_c": ModelC,
         "piano": PianoNetwork,
         "notation": NotationNetwork,
+        "hands": HandsNetwork,
     }
 
 

@@ -21,7 +21,7 @@ def find_hands(performance: Performance) -> Array:
     hands = np.full(len(performance.notes), RIGHT_HAND)
     if len(hands):
         tagger, metre = Tagger.of(performance), performance.metre
-        passes = tagger.first_tags(metre), tagger.tags(metre)
+        passes = tagger.hand_tags(), tagger.tags(metre)
         chords, chances = (
             tagger.chords,
             np.mean([tags.outputs["hand"] for tags in passes], axis=0, dtype=float),

@@ -16,3 +16,8 @@ def piano_fast() -> Path:
 def notation() -> Path:
     """The network that finds the rhythm, bars, keys and hands. It is for notes, not for recordings."""
     return Path(__file__).with_name("notation")
+
+
+def hands() -> Path:
+    """A second network on notes, for the hands alone."""
+    return Path(__file__).with_name("hands")

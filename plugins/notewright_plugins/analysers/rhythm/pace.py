@@ -13,7 +13,7 @@ from notewright_plugins.lib.tagger.steps import Steps
 from notewright_plugins.lib.tagger.tagging import Tags
 
 _BLOCK_S = 2.0
-_DRIFT_COST, _JUMP_COST = 1.5, 25.0
+_DRIFT_COST, _JUMP_COST = 3.0, 25.0
 _FLOOR = 0.003
 _IMPLIED_SHARE, _IMPLIED_SPREAD, _IMPLIED_STEPS = 0.4, 0.08, 6
 _STRAY_COST, _LEEWAY = 20.0, 0.12

@@ -21,7 +21,7 @@ from notewright_plugins.lib.tagger.classes import (
 from notewright_plugins.lib.tagger.steps import Steps
 
 _GAPS_TRIED = 6
-_PHASE_WEIGHT, _COUNT_WEIGHT, _SIGNATURE_WEIGHT = 0.7, 1.0, 0.1
+_PHASE_WEIGHT, _COUNT_WEIGHT, _SIGNATURE_WEIGHT = 0.4, 1.0, 0.1
 _ODD_BAR_COST, _ODD_GIVEN_BAR_COST = 20.0, 30.0
 # The longer a piece is, the more of its passages seem by chance to be in another time.
 _CHANGE_COST, _CHANGE_COST_PER_STEP, _MOST_CHANGE_COST = 60.0, 0.3, 450.0

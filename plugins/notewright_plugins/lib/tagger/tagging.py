@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from notewright.performance import Metre, Notes, Performance
 from notewright.workers import cores, map_ahead
 from notewright_plugins.lib.chords import Chords, moving_mean, moving_median
 from notewright_plugins.lib.tagger.features import hint_features, paces_at, played_features, stated_families
-from notewright_plugins.pretrained import notation
+from notewright_plugins.pretrained import hands, notation
 
 _WINDOW = 512
 # Finding the beats needs much context for each note. Once they are known, less will do.
@@ -78,11 +79,15 @@ class Tagger:
         """Told the stated time signatures alone."""
         return self.tags(metre and Metre().with_signatures(metre.signatures))
 
-    def _run(self, pace: bytes, signatures: bytes, overlap: int) -> Tags:
+    def hand_tags(self) -> Tags:
+        """From the network that knows of hands alone. It is told nothing."""
+        return self._run(b"", stated_families(None, self.chords.times).tobytes(), _NARROW_OVERLAP, hands())
+
+    def _run(self, pace: bytes, signatures: bytes, overlap: int, model: Path | None = None) -> Tags:
         hints = hint_features(
             self.chords, np.frombuffer(pace) if pace else None, np.frombuffer(signatures, int)
         )
-        count, network = len(hints), _network()
+        count, network = len(hints), _network(model or notation())
         size = min(count, _WINDOW)
         windows = -(-(count - overlap) // (_WINDOW - overlap)) if count > _WINDOW else 1
         size = min(size, -(-(count - overlap) // windows) + overlap)
@@ -130,6 +135,6 @@ def _tagger(notes: bytes, pedal: bytes) -> Tagger:
 
 
 @cache
-def _network() -> Network:
+def _network(model: Path) -> Network:
     # `NoteModel` would also build the extractor, whose work is done here in two parts.
-    return open_graph((notation() / "model.int8.onnx").read_bytes())
+    return open_graph((model / "model.int8.onnx").read_bytes())

@@ -1,4 +1,4 @@
-"""The layers of `NotationNetwork`, put together. Its outputs are logits."""
+"""The layers of `NotationNetwork` and `HandsNetwork`, put together. Their outputs are logits."""
 
 from typing import Any
 
@@ -11,17 +11,13 @@ layers, ops = keras.layers, keras.ops
 
 
 def build(shapes: NoteShapes, width: int, depths: tuple[int, int], dropout: float) -> KerasModel:
-    def recurrent(x: Any) -> Any:
-        seen = layers.SpatialDropout1D(dropout)(layers.LayerNormalization()(x))
-        return layers.Add()([x, layers.Dense(width)(TwoWayLstm(width // 2)(seen))])
-
     def head(name: str, x: Any) -> Any:
         return layers.Dense(shapes.labels[name], name=f"head_{name}")(x)
 
     features = keras.Input((None, shapes.features), name="notes")
     x = layers.Dense(width)(layers.Dense(5 * width // 3, "relu")(features))
     for _ in range(depths[0]):
-        x = recurrent(x)
+        x = _recurrent(x, dropout)
     drafted = layers.LayerNormalization()(x)
     draft = head("draft_gap", drafted)
     pooled = Combs()(layers.Dense(POOLED_CHANNELS)(drafted), draft)
@@ -29,12 +25,26 @@ def build(shapes: NoteShapes, width: int, depths: tuple[int, int], dropout: floa
         [x, layers.Dense(width)(layers.Dense(width, "relu")(layers.Concatenate()([drafted, pooled])))]
     )
     for _ in range(depths[1]):
-        x = recurrent(x)
+        x = _recurrent(x, dropout)
     x = layers.LayerNormalization()(x)
     x = layers.Concatenate()([x, layers.Dense(width, "relu")(x)])
     return keras.Model(
         features, {name: draft if name == "draft_gap" else head(name, x) for name in shapes.labels}
     )
+
+
+def build_for_hands(shapes: NoteShapes, width: int, depth: int) -> KerasModel:
+    features = keras.Input((None, shapes.features), name="notes")
+    x = layers.Dense(width)(layers.Dense(2 * width, "relu")(features))
+    for _ in range(depth):
+        x = _recurrent(x, 0.1)
+    head = layers.Dense(shapes.labels["hand"], name="head_hand")
+    return keras.Model(features, {"hand": head(layers.LayerNormalization()(x))})
+
+
+def _recurrent(x: Any, dropout: float) -> Any:
+    seen = layers.SpatialDropout1D(dropout)(layers.LayerNormalization()(x))
+    return layers.Add()([x, layers.Dense(x.shape[-1])(TwoWayLstm(x.shape[-1] // 2)(seen))])
 
 
 def cross_entropy(weight: float) -> Loss:

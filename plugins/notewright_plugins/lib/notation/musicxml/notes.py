@@ -88,7 +88,7 @@ def notes_of(
             if head.ornament:
                 marks.append(_ornament(head))
             if chord.rolled:
-                marks.append(leaf("arpeggiate"))
+                marks.append(leaf("arpeggiate", direction="up"))
         if marks:
             note.append(node("notations", *marks))
         yield note
