@@ -53,8 +53,13 @@ def jobs(scale: int, folder: Path) -> Iterator[tuple[str, Callable[[], object]]]
 
     (folder / "piece.wav").write_bytes(encode_audio(audio, ".wav"))
     heard = transcriber.transcribe(folder / "piece.wav")
+
+    def save(name: str) -> Path:
+        # With other notes each time, since the network's outputs for the last ones are kept.
+        return heard.select(rng.random(len(heard.notes)) > 0.01).save(folder / f"out.{name}", force=True)
+
     for name in registry.components("writer"):
-        yield f"writer {name}, with its analysers", partial(heard.save, folder / f"out.{name}", force=True)
+        yield f"writer {name}, with its analysers", partial(save, name)
 
     for name in registry.components("reader"):
         yield f"reader {name}", partial(read, folder / f"out.{name}", registry=registry)
