@@ -13,7 +13,7 @@ from notewright.performance import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN
 from notewright_plugins.lib.scores.library import read_scores, read_songs
 from notewright_plugins.lib.scores.table import Mark, has
 from notewright_plugins.lib.tagger.classes import COUNTS, SIGNATURES, TICKS, VALUES, Role
-from notewright_plugins.pretrained import notation
+from notewright_plugins.pretrained import hands, notation
 
 KERN = ["**kern\t**kern", "*k[b-]\t*k[b-]", "*M3/8\t*M3/8", "8r\t8g"]
 
@@ -96,11 +96,12 @@ def test_the_labels_of_made_up_playing_agree_with_one_another(dataset, seed):
     assert np.mean((places[:-1] + gaps) % bar == places[1:]) > 0.85
 
 
-def test_the_shipped_graph_agrees_with_its_weights(dataset):
+@pytest.mark.parametrize(("folder", "names"), [(notation(), ("gap", "count", "hand")), (hands(), ("hand",))])
+def test_a_shipped_graph_agrees_with_its_weights(dataset, folder, names):
     tunes = [example.performance for example in dataset.splits().test.values()][:4]
-    models = [NoteModel(notation(), runtime=runtime) for runtime in ("fastest", "keras")]
+    models = [NoteModel(folder, runtime=runtime) for runtime in ("fastest", "keras")]
     graph, keras = ([model.predict(tune) for tune in tunes] for model in models)
-    for name in ("gap", "count", "hand"):
+    for name in names:
         ours, theirs = (np.concatenate([one[name].argmax(axis=1) for one in side]) for side in (graph, keras))
         assert np.mean(ours == theirs) > 0.95
 
