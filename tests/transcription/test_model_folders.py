@@ -53,7 +53,7 @@ def test_a_cut_off_file_is_named(folder, name, runtime):
 
 
 def test_missing_weights_never_give_a_fresh_network(folder):
-    for name in ("model.onnx", "weights.npz"):
+    for name in ("model.onnx", "model.int8.onnx", "weights.npz"):
         (folder / name).unlink()
     with pytest.raises(ModelError, match="missing"):
         Transcriber(folder)
