@@ -29,7 +29,7 @@ _PLAUSIBLE_PACES_S = 0.15, 2.5
 
 def kern_table(path: Path) -> Array:
     """Raises `ScoreError`."""
-    measures = read_kern(path.read_text("utf-8", "replace"))
+    measures = read_kern(path.read_text("utf-8-sig", "replace"))
     marked = [tempo for measure in measures for _, tempo in measure.tempos]
     for measure in measures:
         measure.length = played_length(measure)
