@@ -25,4 +25,4 @@ class NoteContext:
         pace = paces_at(metre, chords.times) if metre and len(metre.beats) > 1 else None
         hints = hint_features(chords, pace, stated_families(metre, chords.times))
         features = np.hstack([played_features(chords, performance.pedal), hints])
-        return features[np.argsort(chords.order)]
+        return features[chords.places]

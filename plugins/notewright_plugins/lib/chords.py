@@ -47,6 +47,11 @@ class Chords:
     def __len__(self) -> int:
         return len(self.first)
 
+    @cached_property
+    def places(self) -> Array:
+        """`[notes]`: where each of the original sequence is in `notes`."""
+        return np.argsort(self.order)
+
     @property
     def last(self) -> Array:
         """`[chords]`: where each chord's top note is in `notes`."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from notewright import Performance
+from notewright import Notes, Performance
 from notewright.arrays import Array
 from notewright.performance import UNKNOWN
 from notewright_plugins.lib.chords import nearest
@@ -53,7 +53,9 @@ def find_ends(performance: Performance, placement: Placement, own: Array) -> End
     rings = performance.sound_ends()[own] > timeline.to_seconds((placement.ticks.max() + closing) / 2)
     scores += _EXACT_GAIN / 2 * (rings & (ticks == starts[-1]))[:, None] * (stops[chord] == closing)
     allowed = _writable(placement, starts, stops) & (stops <= np.maximum(longest, closing)[:, None])
-    restruck = stops[chord] > _next_strike(ticks, performance.notes.pitch[own])[:, None]
+    ones = np.ones(len(own))
+    written = Notes(ticks, ticks, performance.notes.pitch[own], ones, ones)
+    restruck = stops[chord] > written.next_strike()[:, None]
     scores[~allowed[chord] | restruck] = _FORBIDDEN
 
     rows, best = np.arange(len(own)), np.add.reduceat(scores, first).argmax(axis=1)[chord]
@@ -135,10 +137,3 @@ def _writable(placement: Placement, starts: Array, stops: Array) -> Array:
     fine = (stops - cell) % np.where(is_plain(unit) & is_plain(finer), finer, unit) == 0
     # Between halves in twos and in threes, only the onsets are safe.
     return np.asarray((fine & (unit * 16 >= length)) | (stops == cell) | np.isin(stops, starts))
-
-
-def _next_strike(ticks: Array, pitch: Array) -> Array:
-    order, following = np.lexsort((ticks, pitch)), np.full(len(ticks), np.inf)
-    again = np.diff(pitch[order]) == 0
-    following[order[:-1][again]] = ticks[order[1:][again]]
-    return following

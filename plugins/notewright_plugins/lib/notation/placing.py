@@ -58,7 +58,7 @@ def place(performance: Performance, swing: bool | None = None) -> Placement:
     if tags.swings and not timeline.swings:  # Its even eighths are not wanted, so the clock decides.
         plain = 2 * np.log(np.gcd(np.arange(PHASES), TICKS))
         steps = steps._replace(gap=np.zeros_like(steps.gap), phase=np.broadcast_to(plain, steps.phase.shape))
-    chord = tags.chords.index[np.argsort(tags.chords.order)]
+    chord = tags.chords.index[tags.chords.places]
     step = nearest(steps.times, tags.chords.times[chord])
     ticks, role = find_onsets(steps, timeline)[step], tags.log("role").argmax(axis=1)
     apart = abs(steps.times[step] - tags.chords.times[chord])
@@ -122,6 +122,11 @@ def _crushed(timeline: Timeline, onset: Array, pitch: Array, ticks: Array) -> Ar
     )
 
 
+def _next_of(flags: Array) -> Array:
+    """For each place, the first from there on that is true, or the number of places."""
+    return np.minimum.accumulate(np.where(flags, np.arange(len(flags)), len(flags))[::-1])[::-1]
+
+
 def _one_hand(
     timeline: Timeline, onset: Array, pitch: Array, chord: Array, ticks: Array, full: Array
 ) -> tuple[Array, Array]:
@@ -130,11 +135,9 @@ def _one_hand(
     A note that is not `full` leads to the next that is. With none near, it is written where it was played.
     """
     full = full & ~_crushed(timeline, onset, pitch, ticks)
-    following = np.minimum.accumulate(np.where(full, np.arange(len(full)), len(full))[::-1])[::-1]
+    following = _next_of(full)
     run_ends = np.append(np.diff(onset) > _LONGEST_GRACE_SECONDS, True)
-    alone = ~full & (
-        np.minimum.accumulate(np.where(run_ends, np.arange(len(full)), len(full))[::-1])[::-1] < following
-    )
+    alone = ~full & (_next_of(run_ends) < following)
     start, length = cells(timeline, np.floor(timeline.to_ticks(onset[alone])).astype(int))
     parts = np.rint((timeline.to_ticks(onset[alone]) - start) * 4 / length).astype(int)
     ticks[alone] = np.minimum(start + parts * length // 4, timeline.ticks[-1] - length)

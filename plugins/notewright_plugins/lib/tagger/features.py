@@ -37,7 +37,7 @@ def stated_families(metre: Metre | None, times: Array) -> Array:
     return indices[np.searchsorted(starts[1:], times, side="right")]
 
 
-def hint_features(chords: Chords, pace: Array | None = None, signature: Array | None = None) -> Array:
+def hint_features(chords: Chords, pace: Array | None, signature: Array) -> Array:
     """`[notes, features]`, zero where nothing is known. They follow the `played_features`.
 
     Both hints are `[chords]`: the logarithm of the rough seconds to a quarter note, and an index into
@@ -46,7 +46,6 @@ def hint_features(chords: Chords, pace: Array | None = None, signature: Array | 
     times, notes, index = chords.times, chords.notes, chords.index
     known = pace is not None
     pace = np.zeros(len(chords)) if pace is None else pace
-    signature = np.full(len(chords), UNKNOWN) if signature is None else signature
     before = np.log(np.diff(times, prepend=-np.inf)) - pace
     after = np.log(np.diff(times, append=np.inf)) - pace
     held = np.log(notes.release - notes.onset + 1e-3) - pace[index]

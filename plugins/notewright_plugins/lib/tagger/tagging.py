@@ -7,7 +7,7 @@ last performance's features and outputs are kept.
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,7 @@ class Tags:
 
     def log(self, name: str) -> Array:
         """One output, in the order of the performance's notes."""
-        return self.outputs[name][self._places].astype(np.float32)
+        return self.outputs[name][self.chords.places].astype(np.float32)
 
     def chances(self, name: str) -> Array:
         """One output as probabilities, in the order of `chords.notes`."""
@@ -45,10 +45,6 @@ class Tags:
     def swings(self) -> bool:
         """Whether the network hears long and short eighths, which it then reads as even ones."""
         return bool(self.chances("swing")[:, 1].mean() > 0.5)
-
-    @cached_property
-    def _places(self) -> Array:
-        return np.argsort(self.chords.order)
 
 
 class Tagger:
