@@ -8,10 +8,9 @@ import numpy as np
 from rhythm import read_annotation
 
 from notewright import Metre, Performance, read_midi
-from notewright.arrays import Array
+from notewright.arrays import Array, nearest
 from notewright.io.files import find_midi_files
 from notewright_plugins.analysers.beats import BeatTracker
-from notewright_plugins.lib.chords import nearest
 
 TOLERANCE_S, ENOUGH, MOST_STATED = 0.07, 0.04, 60
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from notewright.hookspecs import hookimpl
     from notewright.inference.transcriber import Transcriber, transcribe
     from notewright.io.audio import read_audio
-    from notewright.io.formats import read
+    from notewright.io.formats import analyse, read
     from notewright.io.midi import read_midi
     from notewright.metrics import evaluate
     from notewright.performance import Key, Metre, Note, Notes, Performance, Source, TimeSignature
@@ -52,6 +52,7 @@ __all__ = [
     "TimeSignature",
     "Transcriber",
     "UsageError",
+    "analyse",
     "evaluate",
     "hookimpl",
     "read",
@@ -68,7 +69,7 @@ _MODULES = {
     "hookspecs": ("hookimpl",),
     "inference.transcriber": ("Transcriber", "transcribe"),
     "io.audio": ("read_audio",),
-    "io.formats": ("read",),
+    "io.formats": ("analyse", "read"),
     "io.midi": ("read_midi",),
     "metrics": ("evaluate",),
     "performance": ("Key", "Metre", "Note", "Notes", "Performance", "Source", "TimeSignature"),

@@ -72,6 +72,11 @@ def add_at(shape: tuple[int, ...], index: tuple[Any, ...], values: Array) -> Arr
     return cast(Array, total.at[index].add(values))
 
 
+def nearest(rising: Array, values: Array) -> Array:
+    """For each value, the index of the nearest of `rising`."""
+    return np.searchsorted((rising[1:] + rising[:-1]) / 2, values)
+
+
 def best_path(evidence: Array, costs: Array | Callable[[int], Array]) -> Array:
     """The Viterbi search: the `[steps]` of states with the most `[steps, states]` `evidence`, less `costs`.
 

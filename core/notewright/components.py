@@ -35,6 +35,7 @@ Kind: TypeAlias = Literal[
     "analyser",
     "writer",
     "pretrained",
+    "command",
 ]
 Stage: TypeAlias = Literal["audio", "features", "notes"]
 TaskName: TypeAlias = Literal["frames", "notes"]

@@ -84,3 +84,9 @@ def notewright_writers() -> Mapping[str, Callable[..., Writer]]:
 def notewright_pretrained() -> Mapping[str, Callable[..., Path]]:
     """Trained models: each factory returns a model folder."""
     raise NotImplementedError
+
+
+@hookspec
+def notewright_commands() -> Mapping[str, Callable[..., None]]:
+    """Further commands of `engine`: functions whose signatures Typer reads."""
+    raise NotImplementedError

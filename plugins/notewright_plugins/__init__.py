@@ -108,8 +108,9 @@ def notewright_analysers() -> Factories:
     from notewright_plugins.analysers.beats import BeatTracker
     from notewright_plugins.analysers.hands import HandSplitter
     from notewright_plugins.analysers.key import KeyFinder
+    from notewright_plugins.analysers.transpose import Transposer
 
-    return {"beats": BeatTracker, "hands": HandSplitter, "key": KeyFinder}
+    return {"beats": BeatTracker, "hands": HandSplitter, "key": KeyFinder, "transpose": Transposer}
 
 
 @hookimpl
@@ -140,3 +141,10 @@ def notewright_pretrained() -> Factories:
     from notewright_plugins.pretrained import piano, piano_fast
 
     return {"piano": piano, "piano-fast": piano_fast}
+
+
+@hookimpl
+def notewright_commands() -> Factories:
+    from notewright_plugins.app.command import app
+
+    return {"app": app}

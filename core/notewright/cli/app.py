@@ -12,6 +12,7 @@ from notewright.cli.flags import with_flags
 from notewright.cli.terminal import messages, show, show_error
 from notewright.errors import NotewrightError
 from notewright.io.cache import cache_root
+from notewright.registry import Registry
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
     files.transcribe,
@@ -26,7 +27,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 
 
 def _application(words: list[str]) -> typer.Typer:
-    """Only the command that is asked for looks up its components' flags."""
+    """Only the command that is asked for looks up its components' flags, or the plugins' commands."""
     app = typer.Typer(
         add_completion=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
@@ -40,6 +41,11 @@ def _application(words: list[str]) -> typer.Typer:
         if command in files.FLAG_KINDS:
             command = with_flags(command, files.FLAG_KINDS[command] if command.__name__ == asked else ())
         app.command()(command)
+    own = {command.__name__.replace("_", "-") for command in _COMMANDS}
+    if asked not in own and "--version" not in words:
+        for name, component in Registry().components("command").items():
+            if name not in own:
+                app.command(name)(component.factory)
     return app
 
 

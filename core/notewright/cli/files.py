@@ -13,12 +13,11 @@ from notewright.batch.cluster import spread
 from notewright.batch.destinations import Destination, Plan, Request, find_note_files, plan
 from notewright.batch.jobs import Conversion, Job, Outcome, Transcription
 from notewright.cli import arguments as shared
-from notewright.cli.flags import declared_flags
 from notewright.cli.terminal import one_line, show, show_error
 from notewright.components import Kind
 from notewright.errors import UsageError
 from notewright.io.files import find_recordings
-from notewright.io.formats import Formats
+from notewright.io.formats import CONVERTING, Formats
 from notewright.performance import Source
 from notewright.registry import Registry
 from notewright.workers import cores
@@ -103,19 +102,14 @@ def convert(
     if output is None and not formats:
         raise UsageError("Say what to write: -o FILE, or --format NAMES.")
     destination = _destination(output, formats, registry)
-    declared = declared_flags(registry, FLAG_KINDS[convert]).items()
-    defaults = {
-        name: flag.convert_default for name, (flag, _) in declared if flag.convert_default is not None
-    }
-    readers = registry.components("reader").values()
-    chosen = Formats(destination.formats, _options(flagged, settings), registry, defaults, readers)
+    chosen = Formats.converting(destination.formats, _options(flagged, settings), registry)
     find = partial(find_note_files, destination=destination, formats=chosen)
     _carry_out(Conversion(chosen, force), _plan(files, find, destination, chosen, force))
 
 
 FLAG_KINDS: Mapping[Callable[..., None], tuple[Kind, ...]] = {
     transcribe: ("analyser", "writer"),
-    convert: ("reader", "analyser", "writer"),
+    convert: CONVERTING,
 }
 """Each command, with the kinds of component whose flags it takes."""
 

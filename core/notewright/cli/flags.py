@@ -1,8 +1,7 @@
 """The command-line flags that readers, analysers and writers declare for their options."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import cache
 from types import NoneType
 from typing import Annotated, Any, get_args, get_origin
@@ -10,7 +9,7 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 
 from notewright.components import Kind
-from notewright.errors import PluginError
+from notewright.io.formats import declared_flags
 from notewright.options import Flag
 from notewright.registry import Registry
 
@@ -32,23 +31,6 @@ def with_flags(command: Callable[..., None], kinds: Sequence[Kind]) -> Callable[
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return run
-
-
-def declared_flags(registry: Registry, kinds: Iterable[Kind]) -> Mapping[str, tuple[Flag, Any]]:
-    """By the option's name, with its type. A faulty component is reported only where it is used."""
-    flags: dict[str, tuple[Flag, Any]] = {}
-    for kind in kinds:
-        for component in registry.components(kind).values():
-            with suppress(PluginError):
-                flags |= dict(_flags_of(component.options.values()))
-    return flags
-
-
-def _flags_of(options: Iterable[Any]) -> Iterator[tuple[str, tuple[Flag, Any]]]:
-    for option in options:
-        for mark in getattr(option.annotation, "__metadata__", ()):
-            if isinstance(mark, Flag):
-                yield option.name, (mark, get_args(option.annotation)[0])
 
 
 def _parameter(name: str, flag: Flag, kind: Any) -> inspect.Parameter:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat, tee
 from os import PathLike
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -27,7 +27,7 @@ from notewright.inference.tuning import Tuning
 from notewright.io.audio import conform, regroup
 from notewright.networks.folder import ModelFolder
 from notewright.networks.runtime import Runtime, load_network
-from notewright.performance import Performance, Source
+from notewright.performance import Performance, Source, Spare
 from notewright.registry import Registry
 from notewright.registry.abilities import Abilities
 from notewright.workers import cores, map_ahead, progress_bar, use_one_blas_thread
@@ -37,6 +37,8 @@ MOST_CENTS = 200
 _HEAVY_CLIPPING = 0.03
 _STREAM_SURVEY_SECONDS, _STREAM_HELD_SECONDS = 30, 300
 _LONG_SECONDS = 60  # worth a progress bar, and a thread for decoding
+_SURVEY_SHARE = 0.3
+_SAME_STROKE_SECONDS = 0.04
 _SPOOL_BYTES, _SPOOL_READ_SAMPLES = 8 << 20, 1 << 16
 _log = logging.getLogger(__name__)
 
@@ -49,6 +51,7 @@ class Transcriber:
     tuning_cents: how far the piano is above A440; by default this is estimated for each recording.
     tuning_hz: the same, as the frequency of its A.
     undo_gain_control: restore the dynamics where a recorder's automatic gain control is found.
+    keep_spare: keep the notes that only a higher sensitivity gives, for `edits.set_sensitivity`.
     threads: by default, one for each core.
     runtime: `float` passes over a model's 8-bit graph, and `keras` over both its graphs.
     chunk_frames: how many frames the network gives at once. It changes memory and delay, not the notes.
@@ -62,6 +65,7 @@ class Transcriber:
         tuning_cents: float | None = None,
         tuning_hz: float | None = None,
         undo_gain_control: bool = True,
+        keep_spare: bool = False,
         threads: int | None = None,
         runtime: Runtime = "fastest",
         chunk_frames: int = 640,
@@ -75,8 +79,12 @@ class Transcriber:
         folder = ModelFolder.open(model, registry or Registry())
         decoder: Decoder = folder.component("decoder")
         self._extractor: Extractor = folder.component("extractor")
-        self._decode = partial(decoder, sensitivity=sensitivity)
-        self._finish = Abilities.of(decoder).finish
+        self._decoders = [
+            partial(decoder, sensitivity=level) for level in (sensitivity, 1.0)[: 1 + keep_spare]
+        ]
+        abilities = Abilities.of(decoder)
+        self._finish = abilities.finish
+        self._no_spare = Spare(threshold=abilities.threshold, sensitivity=sensitivity) if keep_spare else None
         self._network = load_network(folder, runtime)
         self._rate, self._channels = self._extractor.grid.rate, folder.shapes.audio_channels
         self._chunk_frames, self._margin = chunk_frames, folder.reach + self._extractor.reach
@@ -93,10 +101,12 @@ class Transcriber:
         start: float = 0.0,
         end: float | None = None,
         track: int | None = None,
+        progress: Callable[[float], None] = lambda share: None,
     ) -> Performance:
         """The seconds `[start, end)` of a file, or of `[samples]` or `[samples, channels]` at `rate` hertz.
 
         Times in the result count from `start`. `track` picks one of a file's audio tracks, from 1.
+        `progress` is told the share that is done, and may raise an exception to stop the work.
         """
         path = Path(audio) if isinstance(audio, str | PathLike) else None
         # The level and the tuning need a pass of their own. Spooling it saves decoding the file twice.
@@ -105,11 +115,17 @@ class Transcriber:
                 long = stream.duration is None or stream.duration > _LONG_SECONDS
                 with read_ahead(stream.blocks, long and self._threads > 1) as decoded:
                     blocks = conform(decoded, stream.rate, self._rate, self._channels)
+                    expected = (stream.duration or np.inf) * self._rate
+                    blocks = _counted(blocks, lambda done: progress(_SURVEY_SHARE * min(done / expected, 1)))
                     found = self._survey(_spooled(blocks, spool))
             samples = spool.tell() // (4 * self._channels)
             quiet = samples < _LONG_SECONDS * self._rate
             with progress_bar(path.name if path else "audio", samples, hidden=quiet) as advance:
-                performance = Performance.join(self._parts(self._replay(spool, advance), found))
+                blocks = _counted(
+                    self._replay(spool, advance),
+                    lambda done: progress(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * done / samples),
+                )
+                performance = Performance.join(self._parts(blocks, found))
         _warn(found, path or "audio")
         tuning = found.tuning
         source = Source(
@@ -124,7 +140,10 @@ class Transcriber:
             else (),
             any(piece.gain_control for piece in found.pieces),
         )
-        return replace(self._finish(performance), source=source)
+        spare = performance.spare or self._no_spare
+        if spare:
+            spare = replace(spare, notes=spare.notes.apart_from(performance.notes, _SAME_STROKE_SECONDS))
+        return replace(self._finish(performance), source=source, spare=spare)
 
     def stream(
         self, blocks: Iterable[Array], rate: float, *, level: float | None = None
@@ -147,7 +166,7 @@ class Transcriber:
             found = replace(found, pieces=(Piece(rms=level, offset=found.pieces[0].offset),))
         for part in self._parts(seconds, found):
             if len(part.notes) or len(part.pedal):
-                yield part.retimed(shift=skipped)
+                yield replace(part, spare=None).retimed(shift=skipped)
 
     def _survey(self, blocks: Iterable[Array]) -> Survey:
         """With the tuning that will be corrected."""
@@ -181,8 +200,14 @@ class Transcriber:
         # A forked process inherits the pool, but not its threads.
         pool = self._pools.setdefault(os.getpid(), ThreadPoolExecutor(self._threads))
         outputs = map_ahead(pool, self._predict, chunks, self._threads + 1)
-        for part in decode_stream(outputs, grid, self._decode):
-            yield extent.trim(part.retimed(shift=-lead).warped(tuning.recorded_seconds))
+        copies = tee(outputs) if self._no_spare else (outputs,)
+        streams = map(decode_stream, copies, repeat(grid), self._decoders)
+        for decoded in zip(*streams, strict=True):
+            part, *heard = (
+                extent.trim(one.retimed(shift=-lead).warped(tuning.recorded_seconds)) for one in decoded
+            )
+            # All that is heard, so far. The notes are taken out of it at the end.
+            yield replace(part, spare=self._no_spare and replace(self._no_spare, notes=heard[0].notes))
 
     def _predict(self, chunk: Chunk) -> dict[str, Array]:
         features = self._extractor(Audio(chunk.samples, self._rate))
@@ -243,6 +268,15 @@ def _warn(found: Survey, name: object) -> None:
         _log.warning(
             "%s: is heavily clipped, so notes may be wrong. If you can, record at a lower level.", name
         )
+
+
+def _counted(blocks: Iterable[Array], report: Callable[[int], None]) -> Iterator[Array]:
+    """`report` is told how many samples have passed."""
+    done = 0
+    for block in blocks:
+        done += len(block)
+        report(done)
+        yield block
 
 
 def _spooled(blocks: Iterable[Array], spool: IO[bytes]) -> Iterator[Array]:

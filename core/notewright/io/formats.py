@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, get_args
 
-from notewright.components import Analyser, Reader, Writer
+from notewright.components import Analyser, Kind, Reader, Writer
 from notewright.errors import NotewrightError, OutputError, PluginError, UsageError, suggest
 from notewright.io.files import write_atomically
+from notewright.options import Flag
 from notewright.performance import Performance
 from notewright.registry import Component, Registry
 from notewright.registry.abilities import Abilities
 
-DEFAULT_FORMAT = "mid"
+DEFAULT_FORMAT, PROJECT_FORMAT = "mid", "json"
+CONVERTING: tuple[Kind, ...] = ("reader", "analyser", "writer")
 
 
 def save(
@@ -46,6 +49,23 @@ def read(path: str | os.PathLike[str], *, registry: Registry | None = None, **op
     if unused := [name for name in options if name not in known]:
         raise UsageError(f"No reader has the option '{unused[0]}'. {suggest(unused[0], known)}")
     return Formats([], options, registry, readers=readers).read(Path(path).expanduser())
+
+
+def analyse(performance: Performance, *, registry: Registry | None = None) -> Performance:
+    """With all that a project file holds: beats, bars, keys and hands, around what is stated."""
+    return Formats([PROJECT_FORMAT], {}, registry or Registry()).analyse(performance)
+
+
+def declared_flags(registry: Registry, kinds: Iterable[Kind]) -> Mapping[str, tuple[Flag, Any]]:
+    """By the option's name, with its type. A faulty component is reported only where it is used."""
+    flags: dict[str, tuple[Flag, Any]] = {}
+    for component in (one for kind in kinds for one in registry.components(kind).values()):
+        with suppress(PluginError):
+            for option in component.options.values():
+                for mark in getattr(option.annotation, "__metadata__", ()):
+                    if isinstance(mark, Flag):
+                        flags[option.name] = mark, get_args(option.annotation)[0]
+    return flags
 
 
 def find_format(word: str, registry: Registry) -> str | None:
@@ -98,6 +118,15 @@ class Formats:
             raise UsageError("\n".join(_unused(name, self.writers, known, registry) for name in unused))
         self.analysers = _in_order_of_needs([*asked, *needed], values, registry)
 
+    @classmethod
+    def converting(cls, names: Iterable[str], options: Mapping[str, Any], registry: Registry) -> Self:
+        """As `engine convert` has them: with every reader, and its own defaults."""
+        flags = declared_flags(registry, CONVERTING).items()
+        defaults = {
+            name: flag.convert_default for name, (flag, _) in flags if flag.convert_default is not None
+        }
+        return cls(names, options, registry, defaults, registry.components("reader").values())
+
     def read(self, path: Path) -> Performance:
         """By the reader of its suffix, or else that of the default format."""
         by_suffix = (reader for reader in self.readers.values() if path.suffix.lower() in reader.suffixes)
@@ -136,7 +165,7 @@ def _in_order_of_needs(
 
     for name in wanted:
         add(name)
-    return list(ordered.values())
+    return sorted(ordered.values(), key=lambda analyser: Abilities.of(analyser).runs_last)
 
 
 def _create(component: Component, values: Mapping[str, Any]) -> Any:

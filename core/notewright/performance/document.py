@@ -15,6 +15,7 @@ from notewright.performance.key import Key
 from notewright.performance.metre import Metre
 from notewright.performance.notes import UNKNOWN, Notes
 from notewright.performance.source import Source
+from notewright.performance.spare import Spare
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class Performance:
     hands: `[notes]` of `RIGHT_HAND` or `LEFT_HAND`, for every note. The stated ones are in `notes.hand`.
     controls: `[moves, 3]` of seconds, controller and depth from 0 to 127, in order, where a file gave the
         positions of the `PEDALS`. Where it disagrees with `pedal` about the sustain pedal, `pedal` holds.
+    swing: whether long and short eighths are to be written even, where that is stated.
+    spare: the notes that a higher sensitivity would add, where they were kept.
     """
 
     notes: Notes = field(default_factory=Notes.of)
@@ -36,6 +39,8 @@ class Performance:
     source: Source = field(default_factory=Source)
     controls: Array | None = None
     key_changes: Changes[Key] = ()
+    swing: bool | None = None
+    spare: Spare | None = None
 
     def __post_init__(self) -> None:
         """What is stated of the hands overrules the estimate, and an estimate for other notes goes."""
@@ -65,6 +70,7 @@ class Performance:
             hands = Notes.join(replace(part.notes, hand=part.hands) for part in played).hand
         moves = [part.controls for part in listed if part.controls is not None]
         first, last = listed[0].source, listed[-1].source
+        spares = [part.spare for part in listed if part.spare]
         return cls(
             Notes.join(part.notes for part in played),
             np.concatenate([part.pedal for part in listed]),
@@ -74,6 +80,8 @@ class Performance:
             replace(first, end=last.end) if first.audio == last.audio else first,
             np.concatenate(moves) if moves else None,
             keys[1:],
+            played[0].swing,
+            replace(spares[0], notes=Notes.join(spare.notes for spare in spares)) if spares else None,
         )
 
     @property
@@ -117,15 +125,16 @@ class Performance:
 
     def warped(self, move: Callable[[Array], Array]) -> "Performance":
         """With all its times put through `move`, which must keep their order."""
-        moves = self.controls
+        moves, spare = self.controls, self.spare
         return replace(
             self,
-            notes=replace(self.notes, onset=move(self.notes.onset), release=move(self.notes.release)),
+            notes=_warped_notes(self.notes, move),
             pedal=move(self.pedal),
             metre=self.metre and self.metre.warped(move),
             source=self.source.warped(move),
             controls=None if moves is None else np.column_stack([move(moves[:, 0]), moves[:, 1:]]),
             key_changes=warped(self.key_changes, move),
+            spare=spare and replace(spare, notes=_warped_notes(spare.notes, move)),
         )
 
     def select(self, index: slice | Array) -> "Performance":
@@ -134,7 +143,11 @@ class Performance:
 
     def between(self, start: float, end: float) -> "Performance":
         """With the pedals, bars and keys of `[start, end)` only, on the same clock, and all the notes."""
-        keys = within(self.keys, start, end)
+        keys, spare = within(self.keys, start, end), self.spare
+        if spare:
+            spare = replace(
+                spare, notes=spare.notes[(spare.notes.onset >= start) & (spare.notes.onset < end)]
+            )
         return replace(
             self,
             pedal=self.pedal[(self.pedal[:, 0] < end) & (self.pedal[:, 1] > start)],
@@ -143,6 +156,7 @@ class Performance:
             source=self.source.until(end),
             controls=None if self.controls is None else _moves_within(self.controls, start, end),
             key_changes=keys[1:],
+            spare=spare,
         )
 
     def excerpt(self, start: float, end: float) -> "Performance":
@@ -155,6 +169,10 @@ class Performance:
         from notewright.io.formats import save
 
         return save(self, Path(path), force=force, **options)
+
+
+def _warped_notes(notes: Notes, move: Callable[[Array], Array]) -> Notes:
+    return replace(notes, onset=move(notes.onset), release=move(notes.release))
 
 
 def _moves_within(controls: Array, start: float, end: float) -> Array:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+MOST_FIFTHS = 7
+
 
 @dataclass(frozen=True)
 class Key:

@@ -10,6 +10,8 @@ from notewright.arrays import Array
 from notewright.performance.changes import SAME_SECONDS, Changes, warped, within, without_repeats
 
 DENOMINATORS = (1, 2, 4, 8, 16, 32)
+MOST_UNITS = 24
+"""The largest numerator that a user may ask for."""
 
 _TIMES = ("beats", "downbeats", "stated_beats", "stated_downbeats")
 
@@ -94,7 +96,7 @@ class Metre:
         ]
         tempos = {metre.stated_tempo for metre in metres}
         whole = cls(stated_tempo=tempos.pop() if len(tempos) == 1 else None)
-        return whole.with_signatures(signatures)._with_times(joined)
+        return whole.with_signatures(signatures).with_times(joined)
 
     @property
     def signature(self) -> TimeSignature:
@@ -134,7 +136,7 @@ class Metre:
         )
 
     def warped(self, move: Callable[[Array], Array]) -> Self:
-        moved = self._with_times(lambda name: move(getattr(self, name)))
+        moved = self.with_times(lambda name: move(getattr(self, name)))
         tempo = self.stated_tempo
         if tempo:
             span = self.beats[[0, -1]] if len(self.beats) > 1 else np.arange(2.0)
@@ -150,7 +152,8 @@ class Metre:
             times: Array = getattr(self, name)
             return times[(times >= first) & (times <= last)]
 
-        return self._with_times(inside).with_signatures(within(self.signatures, start, end - SAME_SECONDS))
+        return self.with_times(inside).with_signatures(within(self.signatures, start, end - SAME_SECONDS))
 
-    def _with_times(self, times: Callable[[str], Array]) -> Self:
+    def with_times(self, times: Callable[[str], Array]) -> Self:
+        """With `times(name)` in place of each of its four arrays."""
         return replace(self, **{name: times(name) for name in _TIMES})  # type: ignore[arg-type]

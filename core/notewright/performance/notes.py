@@ -6,14 +6,18 @@ from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from notewright.arrays import Array, namespace
+from notewright.arrays import Array, namespace, nearest
 
 RIGHT_HAND, LEFT_HAND = 0, 1
 ORNAMENTS = ("trill", "mordent", "inverted mordent", "turn", "inverted turn")
 UNKNOWN = -99
 """In a column of `Notes`, for a note of which nothing is stated."""
 
-_STATED = ("hand", "voice", "spelling", "ornament")
+FLATTEST, SHARPEST = -15, 19
+"""The ends of the line of fifths: F double flat and B double sharp."""
+
+_STATED = ("hand", "voice", "spelling", "ornament", "onset_stated", "release_stated")
+_KEY_SECONDS = 1e6  # longer than any piece, so that one number sorts by key and then by time
 
 
 class Note(NamedTuple):
@@ -38,6 +42,7 @@ class Notes:
     voice: from 1, within the hand.
     spelling: the place on the line of fifths, where F is -1, C is 0 and F sharp is 6.
     ornament: an index into `ORNAMENTS`.
+    onset_stated, release_stated: 1 where that time was set by hand, so that a score must follow it.
 
     Under tracing the length is fixed, rows of velocity 0 are padding, and there are no further columns.
     """
@@ -52,6 +57,8 @@ class Notes:
     voice: Array | None = None
     spelling: Array | None = None
     ornament: Array | None = None
+    onset_stated: Array | None = None
+    release_stated: Array | None = None
 
     def __post_init__(self) -> None:
         traced = not isinstance(self.onset, np.ndarray)
@@ -97,7 +104,7 @@ class Notes:
         return self.onset, self.release, self.pitch, self.velocity, self.confidence
 
     def stated(self, name: str) -> Array:
-        """`[notes]`: the column `hand`, `voice`, `spelling` or `ornament`, even where it is None."""
+        """`[notes]`: a column, all `UNKNOWN` where it is None."""
         column: Array | None = getattr(self, name)
         return np.full(len(self), UNKNOWN) if column is None else column
 
@@ -125,6 +132,14 @@ class Notes:
         again = (xp.roll(key[order], -1) == key[order]) & (xp.arange(len(self)) < len(self) - 1)
         strikes: Array = xp.where(again, xp.roll(self.onset[order], -1), xp.inf)[xp.argsort(order)]
         return strikes
+
+    def apart_from(self, others: "Notes", seconds: float) -> "Notes":
+        """Those whose key is not struck in `others` within so many seconds."""
+        if not len(others):
+            return self
+        own, theirs = (notes.pitch * _KEY_SECONDS + notes.onset for notes in (self, others))
+        theirs = np.sort(theirs)
+        return self[abs(theirs[nearest(theirs, own)] - own) > seconds]
 
     def _further(self) -> dict[str, Array]:
         return {name: column for name in ("id", *_STATED) if (column := getattr(self, name)) is not None}

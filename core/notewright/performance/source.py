@@ -44,7 +44,10 @@ class Source:
         shifts = move(times := np.array([0.0, 1.0, 3600.0])) - times
         if np.allclose(shifts, shifts[0]) and self.start >= shifts[0]:
             return replace(moved, start=self.start - float(shifts[0]))
-        return replace(moved, audio=None, start=0.0, end=None, track=None)
+        return moved.without_recording()
+
+    def without_recording(self) -> Self:
+        return replace(self, audio=None, start=0.0, end=None, track=None)
 
     def until(self, seconds: float) -> Self:
         """With no more of the recording than so much after time zero."""

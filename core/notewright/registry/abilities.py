@@ -30,7 +30,9 @@ class Abilities:
     stages: the lists under `augment` in which it may stand.
     keeps_labels: it moves or hides notes, and leaves the labels on purpose.
     finish: sees a whole recording's result; a stream has none.
+    threshold: the confidence that it asks of a note at the usual sensitivity.
     needs: the analysers to run first.
+    runs_last: it changes the music, so the other analysers come before it.
     """
 
     for_task: Annotated[TaskName, "dataset", "extractor", "labeler", "model"] = DEFAULT_TASK
@@ -47,6 +49,8 @@ class Abilities:
     keeps_labels: Annotated[bool, "augmenter"] = False
     finish: Annotated[Callable[[Performance], Performance], "decoder"] = lambda performance: performance
     needs: Annotated[tuple[str, ...], "analyser", "writer"] = ()
+    threshold: Annotated[float, "decoder"] = 0.5
+    runs_last: Annotated[bool, "analyser"] = False
 
     @classmethod
     def of(cls, component: object) -> Self:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from notewright.options import Flag, Positive, parse_time
-from notewright.performance import DENOMINATORS, Metre, Performance, TimeSignature
-from notewright_plugins.lib.metres import (
+from notewright.performance import DENOMINATORS, MOST_UNITS, Metre, Performance, TimeSignature
+from notewright.performance.stating import (
     QUICKEST_TEMPO,
     SLOWEST_TEMPO,
     snapped,
@@ -16,17 +16,16 @@ from notewright_plugins.lib.metres import (
 )
 
 _DOWNBEAT = Flag("--downbeat", "When a bar begins, as 12.5 or 1:30. It may be repeated.", "TIME")
-_MOST_UNITS = 24
 _SYMBOLS = {"c": "4/4", "c|": "2/2", "¢": "2/2"}
 
 
 def parse_meter(text: str) -> TimeSignature:
     """From text such as "6/8"."""
     match = re.fullmatch(r"\s*(\d{1,3})\s*/\s*(\d{1,3})\s*", _SYMBOLS.get(text.strip().lower(), text))
-    if not match or not 1 <= int(match[1]) <= _MOST_UNITS or int(match[2]) not in DENOMINATORS:
+    if not match or not 1 <= int(match[1]) <= MOST_UNITS or int(match[2]) not in DENOMINATORS:
         raise ValueError(
             f"{text!r} is not a time signature. Write it like '3/4' or '6/8': "
-            f"1 to {_MOST_UNITS} over one of {', '.join(map(str, DENOMINATORS))}."
+            f"1 to {MOST_UNITS} over one of {', '.join(map(str, DENOMINATORS))}."
         )
     return TimeSignature(int(match[1]), int(match[2]))
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from notewright.options import Flag
-from notewright.performance import Key, Performance
+from notewright.performance import MOST_FIFTHS, Key, Performance
 
 _NAME = re.compile(
     r"(?P<letter>[a-g])[ -]?(?P<sign>[#♯b♭]|sharp|flat)?[ -]?(?P<mode>major|maj|minor|min|m)?", re.IGNORECASE
 )
 _LETTERS_BY_FIFTHS = "fcgdaeb"
-_MOST_ACCIDENTALS = 7
 
 
 def parse_key(name: str) -> Key:
@@ -23,7 +22,7 @@ def parse_key(name: str) -> Key:
     minor = match["mode"] == "m" or (match["mode"] or "").lower().startswith("min")
     sharpened = (sign in ("#", "♯", "sharp")) - (sign in ("b", "♭", "flat"))
     fifths = _LETTERS_BY_FIFTHS.index(match["letter"].lower()) - 1 + 7 * sharpened - 3 * minor
-    if abs(fifths) > _MOST_ACCIDENTALS:
+    if abs(fifths) > MOST_FIFTHS:
         raise ValueError(f"The key {name!r} has no signature. Name the key that sounds the same.")
     return Key(fifths, minor)
 
@@ -45,7 +44,7 @@ class KeyFinder:
         if self.key is not None:
             key, notes = replace(parse_key(self.key), stated=True), performance.notes
             # Spellings for F sharp would put an accidental on every note in G flat.
-            if any(abs(key.fifths - other.fifths) > _MOST_ACCIDENTALS for _, other in performance.keys):
+            if any(abs(key.fifths - other.fifths) > MOST_FIFTHS for _, other in performance.keys):
                 notes = replace(notes, spelling=None)
             return replace(performance, notes=notes, key=key, key_changes=())
         if performance.key:

@@ -3,9 +3,8 @@
 import numpy as np
 
 from notewright.arrays import Array, best_path
-from notewright.performance import Key, Metre, Notes, Performance
-from notewright_plugins.lib.metres import SAME_TIME_SECONDS
-from notewright_plugins.lib.tagger.classes import MOST_FIFTHS
+from notewright.performance import MOST_FIFTHS, Key, Metre, Notes, Performance
+from notewright.performance.stating import SAME_TIME_SECONDS
 from notewright_plugins.lib.tagger.tagging import Tagger, tags_of
 
 # Roughly how much of a piece each semitone above the tonic takes up, in major and in minor.

@@ -9,10 +9,10 @@ from annotated_types import Interval
 from notewright import Notes, Performance, Predictions, Shapes
 from notewright.instruments import LOWEST_KEY
 from notewright.options import Fraction
+from notewright.performance import adjusted
 from notewright_plugins.decoders.endings import find_ends
 from notewright_plugins.decoders.evenness import evened
 from notewright_plugins.decoders.pedal import find_presses, find_releases
-from notewright_plugins.decoders.runs import adjusted
 from notewright_plugins.decoders.strokes import find_strokes
 
 _LABELS = {"onset", "shift", "velocity", "offset", "sounding", "key_down", "pedal"}

@@ -5,12 +5,6 @@ import numpy as np
 from notewright.arrays import Array
 
 
-def adjusted(threshold: float, sensitivity: float) -> float:
-    """Sensitivity 0 makes the threshold's odds 20 times longer, and 1 makes them 20 times shorter."""
-    weight = threshold * 20 ** (1 - 2 * sensitivity)
-    return float(weight / (weight + 1 - threshold))
-
-
 def log_odds(probability: Array | float, doubt: float) -> Array:
     """Of a probability that is kept `doubt` away from 0 and 1."""
     clipped = np.clip(probability, doubt, 1 - doubt, dtype=float)

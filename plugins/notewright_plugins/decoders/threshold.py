@@ -8,7 +8,8 @@ from annotated_types import Interval
 
 from notewright import Notes, Performance, Predictions, Shapes
 from notewright.options import Fraction, NonNegative
-from notewright_plugins.decoders.runs import adjusted, runs
+from notewright.performance import adjusted
+from notewright_plugins.decoders.runs import runs
 
 
 @dataclass(frozen=True)

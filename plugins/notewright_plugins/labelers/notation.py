@@ -6,10 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from notewright.arrays import Array
+from notewright.arrays import Array, nearest
 from notewright.data import Label, NoteExample
-from notewright.performance import UNKNOWN
-from notewright_plugins.lib.chords import nearest
+from notewright.performance import MOST_FIFTHS, UNKNOWN
 from notewright_plugins.lib.scores.table import Mark, has
 from notewright_plugins.lib.tagger import classes
 from notewright_plugins.lib.tagger.classes import COUNTS, SIGNATURES, TICKS, VALUES, Ending, Role
@@ -54,7 +53,7 @@ class NotationLabels:
             "role": (role, ~off_grid),
             "hand": (rows["hand"], True),
             "alter": (alter + classes.MOST_ALTER, (abs(alter) <= classes.MOST_ALTER) & (role <= Role.GRACE)),
-            "key": (rows["fifths"] + classes.MOST_FIFTHS, abs(rows["fifths"]) <= classes.MOST_FIFTHS),
+            "key": (rows["fifths"] + MOST_FIFTHS, abs(rows["fifths"]) <= MOST_FIFTHS),
         }
         return {name: np.where(known, values, UNKNOWN) for name, (values, known) in labels.items()}
 

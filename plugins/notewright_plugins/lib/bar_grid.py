@@ -9,7 +9,7 @@ import numpy as np
 from notewright.arrays import Array
 from notewright.io.midi import TempoMap, finest_resolution
 from notewright.performance import Metre, TimeSignature
-from notewright_plugins.lib.metres import all_stated, beat_quarters
+from notewright.performance.stating import all_stated, beat_quarters
 
 _SIXTEENTH = Fraction(1, 4)
 # Sequencers take from 20 to 999 BPM.

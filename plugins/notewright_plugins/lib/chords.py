@@ -8,17 +8,7 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.performance import Notes
-
-TOGETHER_SECONDS = 0.035
-_WIDEST_SECONDS = 0.11
-
-
-def chord_begins(onsets: Array) -> Array:
-    """`[notes]`: which of the rising `onsets` begin a chord."""
-    apart = np.diff(onsets, prepend=-np.inf) > TOGETHER_SECONDS
-    # Without a widest span, a glissando would be one chord.
-    stretch = (onsets - onsets[apart][apart.cumsum() - 1]) // _WIDEST_SECONDS
-    return np.asarray(apart | (np.diff(stretch, prepend=0) > 0))
+from notewright.performance.chords import chord_begins
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +73,6 @@ class Chords:
 def neighbours(values: Array, offsets: Array) -> Array:
     """`[n, offsets]`: the values so many places further on. The first and last are repeated outwards."""
     return values.take(np.arange(len(values))[:, None] + offsets, mode="clip")
-
-
-def nearest(rising: Array, values: Array) -> Array:
-    """For each value, the index of the nearest of `rising`."""
-    return np.searchsorted((rising[1:] + rising[:-1]) / 2, values)
 
 
 def running_total(values: Array) -> Array:

@@ -4,7 +4,6 @@ from functools import cache
 from typing import NamedTuple
 
 LETTERS = "FCGDAEB"
-FLATTEST, SHARPEST = -15, 19
 
 
 class Spelling(NamedTuple):

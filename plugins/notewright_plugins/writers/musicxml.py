@@ -12,12 +12,14 @@ class MusicXmlWriter:
     """A score on a grand staff, as MusicXML for MuseScore, Dorico, Sibelius and the like.
 
     title: the heading; by default the name of the input.
+    composer: the name beside it.
     pedal_marks: show the sustain pedal.
     dynamics: show dynamics and hairpins.
-    swing: write long and short eighths as even ones, under "Swing". Unset, that is found from the playing.
+    swing: write long and short eighths as even ones, under "Swing". Unset, that is as stated or found.
     """
 
     title: str | None = None
+    composer: str | None = None
     pedal_marks: bool = True
     dynamics: bool = True
     swing: bool | None = None
@@ -38,11 +40,12 @@ class MusicXmlWriter:
         from notewright_plugins.lib.notation.musicxml import encode_musicxml
         from notewright_plugins.lib.notation.score import build_score
 
-        score = build_score(performance, self.swing)
+        score = build_score(performance if self.swing is None else replace(performance, swing=self.swing))
         return encode_musicxml(
             replace(
                 score,
                 title=score.title if self.title is None else self.title,
+                composer=score.composer if self.composer is None else self.composer,
                 pedal=score.pedal if self.pedal_marks else [],
                 dynamics=score.dynamics if self.dynamics else Dynamics({}, []),
             )

@@ -158,6 +158,11 @@ def _evidence(
     return np.asarray(evidence)
 
 
+def downbeat_chances(steps: Steps) -> Array:
+    """`[steps]`: that each lies in a bar's first beat, in any time signature."""
+    return np.asarray(np.exp(steps.count[:, _DOWNBEATS]).sum(axis=1))
+
+
 def _by_downbeat(chances: Array, beats: int) -> Array:
     """`[steps, beats]`: the chance of a bar's first beat, with the rest shared among the others."""
     first = chances[:, _DOWNBEATS].sum(axis=1, keepdims=True)

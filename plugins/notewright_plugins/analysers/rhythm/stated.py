@@ -9,10 +9,17 @@ import numpy as np
 
 from notewright.arrays import Array
 from notewright.performance import SAME_SECONDS, Metre, Performance, TimeSignature
-from notewright_plugins.analysers.rhythm.tracker import covers, track
-from notewright_plugins.lib.metres import SAME_TIME_SECONDS, all_stated, is_off_tempo, with_tempo
+from notewright.performance.stating import (
+    SAME_TIME_SECONDS,
+    all_stated,
+    is_off_tempo,
+    known_lines,
+    with_tempo,
+)
+from notewright_plugins.analysers.rhythm.tracker import covering, covers, track
 
 _FITTING_SHARE, _FEWEST_STATED_BARS = 0.25, 3
+_MOST_STRAY_NOTES, _STRAY_SHARE = 8, 0.25
 _log = logging.getLogger(__name__)
 
 
@@ -20,18 +27,16 @@ def completed(performance: Performance, metre: Metre) -> Metre:
     """With beats and bars for all the notes. Each stated time signature's stretch is searched alone."""
     if metre.stated_tempo and len(metre.beats) > 1 and is_off_tempo(metre.beats, metre.stated_tempo):
         metre = with_tempo(metre, metre.stated_tempo, performance.notes.onset)
+    onsets = performance.notes.onset
+    for gap in _gaps(metre, onsets):
+        metre = _filled(performance, metre, gap)
     miscounted = [stretch for stretch in _stretches(metre.signatures) if _miscounted(metre, stretch)]
-    lines = np.union1d(metre.stated_downbeats, [seconds for seconds, _ in metre.changes])
-    has_stated = _among(metre.stated_beats, metre.beats) and _among(lines, metre.downbeats)
-    if (
-        covers(metre.beats, performance.notes.onset)
-        and len(metre.downbeats)
-        and has_stated
-        and not miscounted
-    ):
+    if len(metre.downbeats) and len(metre.beats) > 1 and not covers(metre.beats, onsets):
+        metre = _carried_on(metre, onsets)
+    if _is_settled(metre, onsets) and not miscounted:
         return metre
     for stretch in miscounted:
-        if all_stated(metre.downbeats, lines) or not stretch.signature.stated:
+        if all_stated(metre.downbeats, known_lines(metre)) or not stretch.signature.stated:
             _log.warning("The downbeats do not fit %s, and are found again to suit it.", stretch.signature)
         if all_stated(own := stretch.own(metre.downbeats), metre.stated_downbeats):
             metre = replace(metre, stated_downbeats=np.setdiff1d(metre.stated_downbeats, own[1:]))
@@ -93,6 +98,57 @@ def _search(performance: Performance, metre: Metre, stretch: _Stretch, edited: b
     beats, downbeats = (times[(times >= start) & (times < stop)] for times in (found.beats, found.downbeats))
     signatures = [(start, signature)] if given else [one for one in found.signatures if one[0] < stop]
     return Metre(beats, downbeats).with_signatures(signatures)
+
+
+def _gaps(metre: Metre, onsets: Array) -> list[_Stretch]:
+    """Where an edit has dropped the bar lines: from a known one or the start, to the next or the end."""
+    lines, known = metre.downbeats, known_lines(metre)
+    if not len(lines) or not len(metre.beats):
+        return []
+    edges, gaps = np.r_[-np.inf, lines, np.inf], {}
+    for line in [line for line in known.tolist() if not _among(np.array([line]), lines)][::-1]:
+        index = int(np.searchsorted(lines, line))
+        gaps[edges[index + 1]] = line if index else -np.inf
+    if lines[0] in known and (onsets < lines[0] - SAME_TIME_SECONDS).any():
+        opening = ((metre.beats > onsets.min() - SAME_TIME_SECONDS) & (metre.beats < lines[0])).sum()
+        if opening >= metre.beats_per_bar or metre.beats[0] >= lines[0]:  # It is more than a pickup.
+            gaps[lines[0]] = -np.inf
+    if not all(stop == np.inf or _among(np.array([stop]), known) for stop in gaps):
+        return []
+    return [
+        _Stretch(max(start, own.start), min(stop, own.stop), own.signature)
+        for stop, start in gaps.items()
+        for own in _stretches(metre.signatures)
+        if max(start, own.start) < min(stop, own.stop)
+    ]
+
+
+def _filled(performance: Performance, metre: Metre, gap: _Stretch) -> Metre:
+    """With the gap searched in the time signature that it has, and the rest as it is."""
+    found, (start, stop, _) = _search(performance, metre, gap, True), gap
+
+    def spliced(old: Array, new: Array) -> Array:
+        return np.union1d(old[(old < start - SAME_TIME_SECONDS) | (old > stop - SAME_SECONDS)], new)
+
+    return replace(
+        metre, beats=spliced(metre.beats, found.beats), downbeats=spliced(metre.downbeats, found.downbeats)
+    )
+
+
+def _is_settled(metre: Metre, onsets: Array) -> bool:
+    """Whether it has beats for all the onsets, and bars, and both agree with what is stated."""
+    agrees = _among(metre.stated_beats, metre.beats) and _among(known_lines(metre), metre.downbeats)
+    return covers(metre.beats, onsets) and len(metre.downbeats) > 0 and agrees
+
+
+def _carried_on(metre: Metre, onsets: Array) -> Metre:
+    """A few notes that were added beyond the beats are no reason to find them all again."""
+    stray = (onsets < metre.beats[0]) | (onsets > metre.beats[-1])
+    if stray.sum() > min(_MOST_STRAY_NOTES, _STRAY_SHARE * len(onsets)):
+        return metre
+    beats = covering(metre.beats, onsets)
+    stated = beats if all_stated(metre.beats, metre.stated_beats) else metre.stated_beats
+    return replace(metre, beats=beats, stated_beats=stated)
 
 
 def _among(times: Array, rising: Array) -> bool:

@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from notewright.arrays import Array
+from notewright.arrays import Array, nearest
 from notewright.performance import Metre, Performance, TimeSignature
+from notewright.performance.stating import SAME_TIME_SECONDS, SLOWEST_TEMPO, is_off_tempo
 from notewright_plugins.analysers.rhythm.layout import lay_out
 from notewright_plugins.analysers.rhythm.pace import find_pace
-from notewright_plugins.analysers.rhythm.search import Constraints, Path, search
-from notewright_plugins.lib.chords import nearest
-from notewright_plugins.lib.metres import SAME_TIME_SECONDS, is_off_tempo
+from notewright_plugins.analysers.rhythm.search import Constraints, Path, downbeat_chances, search
+from notewright_plugins.lib.chords import moving_mean
 from notewright_plugins.lib.tagger.classes import SIGNATURES, TICKS, VALUES, beat_ticks
 from notewright_plugins.lib.tagger.steps import Steps
 from notewright_plugins.lib.tagger.tagging import Tagger, log_softmax
@@ -23,6 +23,7 @@ _FEWEST_CHORDS = 4
 _TAPPED_GAP = 1.5  # of the usual one between stated beats, within which no other beat lies
 _PAUSE_S, _PAUSE_QUARTERS = 4.0, 6
 _TIMED_GAP_SPREAD = 0.2
+_SURER, _SURE_BARS = 0.1, 4  # in the mean chance of the downbeats within so many bars
 
 _log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def track(performance: Performance, known: Metre) -> Metre:
             return track(performance, known.with_signatures([(0, simple)])).with_signatures(known.signatures)
 
     found = _find_beats(tagger, known, signatures)
-    beats = _covering(found.beats, span)
+    beats = covering(found.beats, span)
     if (tempo := known.stated_tempo) and is_off_tempo(beats, tempo):
         _log.warning("The notes have no pulse near %.0f beats a minute. Using a steady one.", tempo)
         beats = _steady(span, tempo)
@@ -136,9 +137,10 @@ def _count_bars(tagger: Tagger, known: Metre, signatures: Sequence[TimeSignature
 
 
 def _mended(steps: Steps, signatures: Sequence[TimeSignature], known: Constraints) -> Path:
-    """Where a stated downbeat shows the network to be out, it is taken to be out for that whole run of bars.
+    """Where a stated downbeat shows the network to be out, it is taken to be out until it is clearly surer.
 
-    Otherwise the search would meet the downbeat with two odd bars, and leave the rest as it was.
+    Trusted at once, it would meet the downbeat with two odd bars, and leave the rest as it was. Never trusted
+    again, it would let a slip in one passage shift all the bars that were right.
     """
     if not known.downbeat.any():
         return search(steps, signatures, known)
@@ -152,7 +154,12 @@ def _mended(steps: Steps, signatures: Sequence[TimeSignature], known: Constraint
     # Each step goes by the nearest stated downbeat.
     lines = np.flatnonzero(known.downbeat)
     line = lines[nearest(lines, np.arange(len(run)))]
-    return search(steps, signatures, known._replace(trust=known.trust * ~(wrong[line] & (run[line] == run))))
+    out = wrong[line] & (run[line] == run)
+    if len(heard := np.flatnonzero(free.place == 0)):
+        sure = np.interp(np.arange(len(run)), heard, moving_mean(downbeat_chances(steps)[heard], _SURE_BARS))
+        surer = np.cumsum(sure > sure[line] + _SURER)
+        out &= surer == surer[line]
+    return search(steps, signatures, known._replace(trust=known.trust * ~out))
 
 
 def _stated_periods(known: Metre, times: Array) -> Array | None:
@@ -168,7 +175,7 @@ def _tapped_gaps(tapped: Array, times: Array) -> Array:
     if len(tapped) < 3:
         return np.full(len(times), np.nan)
     gaps = np.diff(tapped, prepend=-np.inf, append=np.inf)[np.searchsorted(tapped, times)]
-    return np.where(gaps < _TAPPED_GAP * np.median(np.diff(tapped)), gaps, np.nan)
+    return np.where(gaps < _TAPPED_GAP * min(np.median(np.diff(tapped)), 60 / SLOWEST_TEMPO), gaps, np.nan)
 
 
 def _with_moments(steps: Steps, silent: Array, paces: Array) -> Steps:
@@ -210,7 +217,7 @@ def _steady(onsets: Array, tempo: float | None) -> Array:
     return np.asarray(onsets.min() + period * np.arange(np.ptp(onsets) // period + 2))
 
 
-def _covering(beats: Array, onsets: Array) -> Array:
+def covering(beats: Array, onsets: Array) -> Array:
     """Carried on at the same pace, from the first onset or before it to past the last."""
     opening, closing = np.median(np.diff(beats[:5])), np.median(np.diff(beats[-5:]))
     before = np.arange(np.ceil((beats[0] - onsets.min() - SAME_TIME_SECONDS) / opening), 0, -1)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from notewright import Key, TimeSignature
+from notewright import Key, Performance, TimeSignature
 from notewright.arrays import Array
 from notewright_plugins.lib.notation.timeline import Timeline, is_plain
 from notewright_plugins.lib.notation.values import Pulse
@@ -38,6 +38,18 @@ class Bar:
     @property
     def stop(self) -> int:
         return self.line + self.pulse.length
+
+
+def keys_by_tick(performance: Performance, timeline: Timeline) -> dict[int, Key]:
+    """Each key from the bar line nearest to its time."""
+    lines = timeline.nearest_barlines([seconds for seconds, _ in performance.key_changes]).tolist()
+    later = zip(lines, (key for _, key in performance.key_changes), strict=True)
+    return {0: performance.key or Key()} | dict(later)
+
+
+def bar_number(bars: Sequence[Bar], index: int) -> int:
+    """A pickup is bar 0."""
+    return index + (not bars[0].skipped)
 
 
 def find_bars(timeline: Timeline, spans: Array, keys: Mapping[int, Key], counted: bool) -> list[Bar]:

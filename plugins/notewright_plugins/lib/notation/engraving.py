@@ -2,39 +2,39 @@
 
 import base64
 import io
-import locale
 import re
-import sys
 from collections.abc import Iterator
-from importlib.resources import files
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 from xml.etree import ElementTree
 
-from notewright.errors import OutputError
+from annotated_types import Interval
+
+from notewright_plugins.lib.notation.musicxml.elements import leaf, node
+from notewright_plugins.lib.notation.toolkit import STAFF_UNITS, load, music_font_css, new_toolkit
 
 Paper: TypeAlias = Literal["a4", "letter"]
+StaffSize: TypeAlias = Annotated[float, Interval(ge=4, le=12)]
+STAFF_MM = 6.8
+"""As in printed piano music."""
 
 _PAPER_MM = {"a4": (210, 297), "letter": (216, 279)}
 _MARGIN_MM = 14
-_UNITS_PER_MM = 10.6
-"""Verovio's staff is 72 units high, so this makes it 6.8 mm, as in printed piano music."""
 _TITLE_CHARACTERS = 64
 _SHARING_LINES, _FULL_ENOUGH = 4, 0.7
-_FONT = "Leipzig"
 _SVG = "http://www.w3.org/2000/svg"
 
 
-def engrave_svg(musicxml: bytes) -> bytes:
+def engrave_svg(musicxml: bytes, staff_mm: float) -> bytes:
     """One picture with all the systems below one another."""
     whole = ElementTree.Element(f"{{{_SVG}}}svg")
     ElementTree.SubElement(whole, f"{{{_SVG}}}rect", width="100%", height="100%", fill="white")
     glyphs = ElementTree.SubElement(whole, f"{{{_SVG}}}defs")
     shared: dict[str | None, ElementTree.Element] = {}
     width = height = 0.0
-    for drawing in _pages(musicxml, "a4", adjustPageHeight=True, justifyVertically=False):
+    for drawing in _pages(musicxml, "a4", staff_mm, adjustPageHeight=True):
         page = ElementTree.fromstring(drawing)
         width, page_height = map(float, page.attrib["viewBox"].split()[2:])
         whole.set("id", page.attrib["id"])
@@ -54,7 +54,7 @@ def engrave_svg(musicxml: bytes) -> bytes:
     return bytes(ElementTree.tostring(whole, encoding="utf-8", xml_declaration=True))
 
 
-def engrave_pdf(musicxml: bytes, paper: Paper) -> bytes:
+def engrave_pdf(musicxml: bytes, paper: Paper, staff_mm: float) -> bytes:
     import typst
 
     width, height = _PAPER_MM[paper]
@@ -62,71 +62,42 @@ def engrave_pdf(musicxml: bytes, paper: Paper) -> bytes:
     with TemporaryDirectory() as name:
         folder = Path(name)
         _save_music_font(folder / "music.ttf")
-        for number, page in enumerate(_pages(musicxml, paper, smuflTextFont="none")):
+        for number, page in enumerate(
+            _pages(musicxml, paper, staff_mm, justifyVertically=True, smuflTextFont="none")
+        ):
             page = page.replace('font-family="Times, serif"', 'font-family="Libertinus Serif"')
             (folder / f"{number}.svg").write_text(page, encoding="utf-8")
             source.append(f'#page(image("{number}.svg", width: 100%, height: 100%))')
         return typst.compile("\n".join(source).encode(), root=folder, font_paths=[folder], pdf_tags=False)  # type: ignore
 
 
-def _pages(musicxml: bytes, paper: Paper, **options: Any) -> Iterator[str]:
-    import verovio
-
-    verovio.enableLog(verovio.LOG_OFF)
-    # The default path of the fonts holds only in the thread that imported Verovio.
-    toolkit = verovio.toolkit(False)
-    fonts = str(files("verovio") / "data")
-    if sys.platform == "win32" and not fonts.isascii():
-        # Verovio opens files by their UTF-8 names, which Windows's C library reads so in this locale only.
-        locale.setlocale(locale.LC_CTYPE, ".UTF8")
-    if not toolkit.setResourcePath(fonts):  # type: ignore[func-returns-value]  # Its stub is wrong.
-        raise OutputError(f"Verovio cannot load its fonts from {fonts}. Install it again, or write MusicXML.")
-    width, height = (round(mm * _UNITS_PER_MM) for mm in _PAPER_MM[paper])
-    margins = {
-        f"pageMargin{side}": round(_MARGIN_MM * _UNITS_PER_MM) for side in ("Top", "Bottom", "Left", "Right")
-    }
-    toolkit.setOptions(
-        {
-            "inputFrom": "musicxml",
-            "font": _FONT,
-            "pageWidth": width,
-            "pageHeight": height,
-            "footer": "none",
-            "minLastJustification": 0.5,
-            "justifyVertically": True,
-            "spacingSystem": 6,
-            "spacingLinear": 0.3,
-            "spacingNonLinear": 0.55,
-            "svgViewBox": True,
-            "svgFormatRaw": True,
-            "xmlIdSeed": 1,
-        }
-        | margins
-        | options
-    )
+def _pages(musicxml: bytes, paper: Paper, staff_mm: float, **options: Any) -> Iterator[str]:
+    scale = STAFF_UNITS / staff_mm
+    width, height = (round(mm * scale) for mm in _PAPER_MM[paper])
+    margins = {f"pageMargin{side}": round(_MARGIN_MM * scale) for side in ("Top", "Bottom", "Left", "Right")}
+    toolkit = new_toolkit(pageWidth=width, pageHeight=height, **margins, **options)
     root = _for_print(musicxml)
-    _load(toolkit, root)
+    load(toolkit, root)
     last_pages = range(max(toolkit.getPageCount() - 1, 1), toolkit.getPageCount() + 1)
     if _even_out([line for page in last_pages for line in _lines(toolkit.renderToSVG(page))], root):
         toolkit.setOptions({"breaks": "smart", "breaksSmartSb": 0})
-        _load(toolkit, root)
+        load(toolkit, root)
     for number in range(toolkit.getPageCount()):
         yield toolkit.renderToSVG(number + 1)
-
-
-def _load(toolkit: Any, root: ElementTree.Element) -> None:
-    if not toolkit.loadData(ElementTree.tostring(root, encoding="unicode")):
-        raise OutputError(
-            "Verovio cannot engrave this score. Write MusicXML, and open that in a score editor."
-        )
 
 
 def _for_print(musicxml: bytes) -> ElementTree.Element:
     """With a title that fits: Verovio lets a long one run off both sides of the page."""
     root = ElementTree.fromstring(musicxml)
-    for title in root.iterfind("work/work-title"):
-        if title.text and len(title.text) > _TITLE_CHARACTERS:
-            title.text = title.text[: _TITLE_CHARACTERS - 1] + "…"
+    for name in (*root.iterfind("work/work-title"), *root.iterfind("identification/creator")):
+        if name.text and len(name.text) > _TITLE_CHARACTERS:
+            name.text = name.text[: _TITLE_CHARACTERS - 1] + "…"
+    if composer := root.findtext("identification/creator"):  # Verovio prints one only among the credits.
+        title = leaf(
+            "credit-words", root.findtext("work/work-title"), justify="center", valign="top", font_size="20"
+        )
+        name = leaf("credit-words", composer, justify="right", valign="bottom", font_size="11")
+        root.extend(node("credit", words, page="1") for words in (title, name))
     for index, measure in enumerate(root.iter("measure")):
         measure.set("id", f"bar{index}")
     return root
@@ -157,8 +128,9 @@ def _even_out(lines: list[list[int]], root: ElementTree.Element) -> bool:
 
 
 def _save_music_font(path: Path) -> None:
-    """The note in a tempo mark is text. Verovio has it in a web font only, which Typst cannot read."""
+    """Typst cannot read a web font."""
     from fontTools.ttLib import woff2
 
-    css = (files("verovio") / "data" / f"{_FONT}.css").read_text(encoding="utf-8")
-    woff2.decompress(io.BytesIO(base64.b64decode(re.findall(r"base64,([^)]+)", css)[0])), str(path))
+    woff2.decompress(
+        io.BytesIO(base64.b64decode(re.findall(r"base64,([^)]+)", music_font_css())[0])), str(path)
+    )

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from notewright import Notes, Performance
-from notewright.arrays import Array
+from notewright.arrays import Array, nearest
 from notewright.performance import UNKNOWN
-from notewright_plugins.lib.chords import nearest
 from notewright_plugins.lib.notation.placing import Placement, exact_ticks
 from notewright_plugins.lib.notation.timeline import QUARTER, is_plain
 from notewright_plugins.lib.notation.tuplets import cells
@@ -48,11 +47,16 @@ def find_ends(performance: Performance, placement: Placement, own: Array) -> End
     scores = _heard(placement, own, chord, starts, stops) + _held(performance, placement, own, stops[chord])
     scores -= _BLUR_COST * (_blurred(performance, own, first)[:, None] & (stops > stops[:, :1]))[chord]
     scores += _EXACT_GAIN * (stops[chord] == meant[:, None])
+    if (by_hand := performance.notes.stated("release_stated")[own] != UNKNOWN).any():
+        scores[by_hand] = _as_stated(performance.notes[own[by_hand]], placement, stops[chord[by_hand]])
     # The last notes fill their bar if they sound through half of what is left, and add no other.
     closing = timeline.barlines[timeline.bar_at(placement.ticks.max()) + 1]
     rings = performance.sound_ends()[own] > timeline.to_seconds((placement.ticks.max() + closing) / 2)
-    scores += _EXACT_GAIN / 2 * (rings & (ticks == starts[-1]))[:, None] * (stops[chord] == closing)
-    allowed = _writable(placement, starts, stops) & (stops <= np.maximum(longest, closing)[:, None])
+    scores += (
+        _EXACT_GAIN / 2 * (rings & ~by_hand & (ticks == starts[-1]))[:, None] * (stops[chord] == closing)
+    )
+    last = np.where(np.logical_or.reduceat(by_hand, first), timeline.ticks[-1], np.maximum(longest, closing))
+    allowed = _writable(placement, starts, stops) & (stops <= last[:, None])
     ones = np.ones(len(own))
     written = Notes(ticks, ticks, performance.notes.pitch[own], ones, ones)
     restruck = stops[chord] > written.next_strike()[:, None]
@@ -64,6 +68,12 @@ def find_ends(performance: Performance, placement: Placement, own: Array) -> End
     other = totals.argmax(axis=1)[chord]
     parted = (totals.max(axis=1) > _SPLIT_COST)[chord] & (gains[rows, other] > 0)
     return Ends(stops[chord, np.where(parted, other, best)], stops[chord, best])
+
+
+def _as_stated(notes: Notes, placement: Placement, stops: Array) -> Array:
+    """`[notes, candidates]`: the nearer to the release that the user set, the better."""
+    miss = abs(placement.timeline.to_seconds(stops) - notes.release[:, None])
+    return np.asarray(-_EXACT_GAIN * miss.argsort(axis=1).argsort(axis=1))
 
 
 def _meant(performance: Performance, placement: Placement, own: Array) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from notewright.arrays import Array, best_path
-from notewright_plugins.lib.chords import nearest, running_total
+from notewright.arrays import Array, best_path, nearest
+from notewright_plugins.lib.chords import running_total
 from notewright_plugins.lib.notation.timeline import Timeline
 from notewright_plugins.lib.tagger.classes import PHASES, SIGNATURES, VALUES, beat_ticks, family
 from notewright_plugins.lib.tagger.steps import Steps

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from notewright import Metre, Performance
-from notewright.arrays import Array
+from notewright.arrays import Array, nearest
 from notewright.performance import LEFT_HAND, RIGHT_HAND, UNKNOWN
-from notewright_plugins.lib.chords import nearest
 from notewright_plugins.lib.notation.onsets import find_onsets
 from notewright_plugins.lib.notation.ornaments import Figure, find_figures
 from notewright_plugins.lib.notation.swing import with_swing
@@ -19,6 +18,7 @@ from notewright_plugins.lib.tagger.tagging import Tags, tags_of
 
 _MIDDLE_C = 60
 _EXACT_SECONDS, _SEQUENCED_SHARE = 0.0015, 0.8
+_AIMED_SECONDS = 0.012
 _PLAIN_PARTS, _RUN_PARTS, _FEWEST_IN_RUN = (4, 6), (10, 14), 3
 _FINE_PARTS = (16, 12, *_RUN_PARTS)
 _CRUSHED_SECONDS, _LONGEST_GRACE_SECONDS = 0.06, 0.7
@@ -47,14 +47,14 @@ class Placement:
         return np.asarray(self.shown & (self.grace == 0))
 
 
-def place(performance: Performance, swing: bool | None = None) -> Placement:
-    """It needs at least one note. `swing` overrules what is found of that."""
+def place(performance: Performance) -> Placement:
+    """It needs at least one note."""
     notes, timeline, hands = performance.notes, Timeline.of(performance), performance.hands
     if hands is None:
         hands = np.where(notes.pitch < _MIDDLE_C, LEFT_HAND, RIGHT_HAND)
     tags = tags_of(replace(performance, metre=performance.metre or Metre(timeline.seconds)))
     steps, printed = Steps.of(tags), notes.voice is not None
-    timeline = with_swing(timeline, steps.times, tags.swings and not printed, not printed, swing)
+    timeline = with_swing(timeline, steps.times, tags.swings and not printed, not printed, performance.swing)
     if tags.swings and not timeline.swings:  # Its even eighths are not wanted, so the clock decides.
         plain = 2 * np.log(np.gcd(np.arange(PHASES), TICKS))
         steps = steps._replace(gap=np.zeros_like(steps.gap), phase=np.broadcast_to(plain, steps.phase.shape))
@@ -73,6 +73,13 @@ def place(performance: Performance, swing: bool | None = None) -> Placement:
         role[printed & (role != Role.STRAY)] = Role.GRACE
         role[meant] = Role.WRITTEN
         ticks = np.where(fine != UNKNOWN, fine, ticks)
+
+    by_hand = notes.stated("onset_stated") != UNKNOWN
+    if by_hand.any():
+        # Such a note goes with the played notes of its chord, or else where the clock has it.
+        alone = by_hand & (np.bincount(chord, ~by_hand)[chord] == 0)
+        aimed = exact_ticks(timeline, notes.onset, _PLAIN_PARTS, _AIMED_SECONDS)
+        ticks, role[by_hand] = np.where(alone & (aimed != UNKNOWN), aimed, ticks), Role.WRITTEN
 
     quarters = (np.diff(timeline.seconds) * QUARTER / timeline.beats)[timeline.beat_at(ticks)]
     shown, figures = np.ones(len(notes), bool), {}
@@ -97,14 +104,17 @@ def place(performance: Performance, swing: bool | None = None) -> Placement:
 
 
 def exact_ticks(
-    timeline: Timeline, seconds: Array, divisions: tuple[int, ...] = _PLAIN_PARTS + _FINE_PARTS
+    timeline: Timeline,
+    seconds: Array,
+    divisions: tuple[int, ...] = _PLAIN_PARTS + _FINE_PARTS,
+    within: float = _EXACT_SECONDS,
 ) -> Array:
-    """The tick of each time that lies on one of those divisions of its cell, and else `UNKNOWN`."""
+    """The tick of each time that is `within` seconds of one of those divisions of its cell, or `UNKNOWN`."""
     played, found = timeline.to_ticks(seconds), np.full(len(seconds), UNKNOWN)
     start, length = cells(timeline, np.floor(played).astype(int))
     for parts in reversed(divisions):
         ticks = start + np.rint((played - start) * parts / length).astype(int) * length // parts
-        exact = abs(timeline.to_seconds(ticks) - seconds) < _EXACT_SECONDS
+        exact = abs(timeline.to_seconds(ticks) - seconds) < within
         if parts in _RUN_PARTS:  # One note may lie on such a part by chance.
             cell = np.unique(start, return_inverse=True)[1]
             exact &= np.bincount(cell, exact & (ticks > start))[cell] >= _FEWEST_IN_RUN

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from notewright import Performance
-from notewright.arrays import Array
-from notewright_plugins.lib.chords import nearest
+from notewright.arrays import Array, nearest
 from notewright_plugins.lib.notation.placing import Placement, place
 from notewright_plugins.lib.notation.timeline import SHORTEST, is_plain
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from notewright import Key, Metre, Notes, Performance
 from notewright.performance import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN
-from notewright_plugins.lib.metres import all_stated
-from notewright_plugins.lib.notation.bars import Bar, find_bars
+from notewright.performance.stating import all_stated
+from notewright_plugins.lib.notation.bars import Bar, find_bars, keys_by_tick
 from notewright_plugins.lib.notation.clefs import Register, find_registers
 from notewright_plugins.lib.notation.dynamics import Dynamics, find_dynamics
 from notewright_plugins.lib.notation.ornaments import Figure
@@ -39,6 +39,7 @@ class Score:
 
     title: str
     composer: str
+    timeline: Timeline
     bars: list[Bar]
     staves: list[Staff]
     tempos: dict[int, int]
@@ -49,20 +50,16 @@ class Score:
     swing: bool = False
 
 
-def build_score(performance: Performance, swing: bool | None = None) -> Score:
+def build_score(performance: Performance) -> Score:
     """Without `metre`, `key` or `hands`, it is 4/4 at 120, in C, and split at middle C."""
     notes, source, metre = performance.notes, performance.source, performance.metre or Metre()
-    placement = place(performance, swing) if len(notes) else None
+    placement = place(performance) if len(notes) else None
     timeline = placement.timeline if placement else Timeline.of(performance)
-    lines = timeline.nearest_barlines([seconds for seconds, _ in performance.key_changes]).tolist()
-    keys = {0: performance.key or Key()} | dict(
-        zip(lines, (key for _, key in performance.key_changes), strict=True)
-    )
-    tempos = tempo_marks(performance, timeline)
+    keys, tempos = keys_by_tick(performance, timeline), tempo_marks(performance, timeline)
     if not placement:
         bars = find_bars(timeline, np.zeros((0, 2), int), keys, True)
         staves = [_staff(([], []), bars, [], [], timeline, hand) for hand in _HANDS]
-        return Score(source.title, source.composer, bars, staves, tempos)
+        return Score(source.title, source.composer, timeline, bars, staves, tempos)
 
     heads = _heads(notes, placement, keys)
     in_parts = is_in_four_parts(placement.tags.chords)
@@ -75,6 +72,7 @@ def build_score(performance: Performance, swing: bool | None = None) -> Score:
     return Score(
         source.title,
         source.composer,
+        timeline,
         bars,
         [_staff(voices, bars, heads, rubato.fermatas, timeline, hand) for hand, voices in hands.items()],
         tempos,
@@ -106,7 +104,7 @@ def _staff(
 
 def _heads(notes: Notes, placement: Placement, keys: dict[int, Key]) -> list[Head]:
     spellings, stated = spell(notes, placement.ticks, keys, placement.tags), notes.stated("ornament")
-    heads = list(map(Head, spellings, notes.velocity.tolist()))
+    heads = list(map(Head, spellings, notes.velocity.tolist(), np.asarray(notes.id).tolist()))
     for index, figure in placement.figures.items():
         key = keys[max(tick for tick in keys if tick <= placement.ticks[index])]
         heads[index] = heads[index]._replace(

@@ -6,8 +6,8 @@ import numpy as np
 
 from notewright import Key, Notes
 from notewright.arrays import Array, best_path
-from notewright_plugins.lib.note_names import FLATTEST, LETTERS, SHARPEST, Spelling, spelling_of
-from notewright_plugins.lib.tagger.classes import MOST_FIFTHS
+from notewright.performance import FLATTEST, MOST_FIFTHS, SHARPEST
+from notewright_plugins.lib.note_names import LETTERS, Spelling, spelling_of
 from notewright_plugins.lib.tagger.tagging import Tags
 
 # What each place costs in a key, by its distance from the signature's major tonic. Others cost _FOREIGN.

@@ -19,6 +19,7 @@ class Head(NamedTuple):
 
     spelling: Spelling
     velocity: int
+    id: int
     ornament: str = ""
     neighbour: int | None = None
 

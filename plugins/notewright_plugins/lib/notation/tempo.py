@@ -7,8 +7,8 @@ import numpy as np
 
 from notewright import Metre, Performance
 from notewright.arrays import Array
-from notewright_plugins.lib.chords import TOGETHER_SECONDS
-from notewright_plugins.lib.metres import all_stated
+from notewright.performance.chords import TOGETHER_SECONDS
+from notewright.performance.stating import all_stated
 from notewright_plugins.lib.notation.timeline import Timeline
 
 _TEMPO_BARS = 8

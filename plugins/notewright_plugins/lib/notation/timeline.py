@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from notewright import Metre, Performance, TimeSignature
-from notewright.arrays import Array
-from notewright_plugins.lib.chords import nearest, running_total
+from notewright.arrays import Array, nearest
+from notewright_plugins.lib.chords import running_total
 
 QUARTER = 10080
 """Ticks in a quarter note: triplets, quintuplets and septuplets of the shortest value are whole numbers."""

@@ -13,7 +13,17 @@ from pydantic import TypeAdapter, ValidationError
 from notewright.arrays import Array
 from notewright.errors import InputError, suggest
 from notewright.io.files import read_limited
-from notewright.performance import ORNAMENTS, UNKNOWN, Key, Metre, Notes, Performance, Source, TimeSignature
+from notewright.performance import (
+    ORNAMENTS,
+    UNKNOWN,
+    Key,
+    Metre,
+    Notes,
+    Performance,
+    Source,
+    Spare,
+    TimeSignature,
+)
 from notewright_plugins.lib.project import schema
 from notewright_plugins.lib.project.encode import HANDS, SPELLINGS, VERSION
 
@@ -27,7 +37,10 @@ def read_project(path: Path) -> Performance:
     """Without `stated`, as in files with no version, nothing tells estimates apart, and all is stated."""
     project = _validated(path)
     stated = project.stated or schema.Stated(True, project.metre is not None, True, True)
-    notes = _notes(project.notes, path)
+    notes, spare = (
+        _notes(project.notes, f"{path}: notes"),
+        _notes(project.spare_notes, f"{path}: spare_notes"),
+    )
     hands = notes.hand
     if hands is not None and (hands == UNKNOWN).any():
         hands = None  # Estimates are all or none, so those beside a note without a hand count as stated.
@@ -57,6 +70,8 @@ def read_project(path: Path) -> Performance:
         _source(project, path),
         np.array([(move.time, move.controller, move.depth) for move in moves], float) if moves else None,
         tuple(sorted(keys, key=lambda change: change[0])),
+        stated.swing,
+        None if project.sensitivity is None else Spare(spare, project.threshold, project.sensitivity),
     )
 
 
@@ -89,21 +104,21 @@ def _validated(path: Path) -> schema.Project:
     return project
 
 
-def _notes(rows: list[schema.Note], path: Path) -> Notes:
-    """`hand` has the estimated hands too."""
+def _notes(rows: list[schema.Note], place: str) -> Notes:
+    """`hand` has the estimated hands too. Errors name the `place`."""
 
     def column(name: str, codes: Mapping[Any, int] | None = None) -> dict[str, Any]:
         values = [getattr(row, name) for row in rows]
         if codes is not None and (wrong := set(values) - {None, *codes}):
             word = min(wrong)
-            raise InputError(f"{path}: notes: there is no {name} {word[:20]!r}. {suggest(word, codes)}")
+            raise InputError(f"{place}: there is no {name} {word[:20]!r}. {suggest(word, codes)}")
         known = [UNKNOWN if value is None else value if codes is None else codes[value] for value in values]
         return {name: known} if set(values) - {None} else {}
 
     played = [(row.onset, row.release, row.pitch, row.velocity, row.confidence) for row in rows]
     columns = np.array(played, float).reshape(-1, 5).T
     if (early := columns[1] < columns[0]).any():
-        raise InputError(f"{path}: notes.{early.argmax()}: the release is before the onset. Correct it.")
+        raise InputError(f"{place}.{early.argmax()}: the release is before the onset. Correct it.")
     # A note that was added by hand has no id, or that of the note that it was copied from.
     ids = np.array([-1 if row.id is None else row.id for row in rows], int)
     new = (ids < 0) | ~np.isin(np.arange(len(ids)), np.unique(ids, return_index=True)[1])
@@ -112,9 +127,12 @@ def _notes(rows: list[schema.Note], path: Path) -> Notes:
         "id": ids,
         **column("hand", {name: hand for hand, name in enumerate(HANDS)}),
         **column("voice"),
-        **column("spelling", {name: place for place, name in SPELLINGS.items()}),
+        **column("spelling", {name: fifths for fifths, name in SPELLINGS.items()}),
         **column("ornament", {name: index for index, name in enumerate(ORNAMENTS)}),
     }
+    for name in ("onset_stated", "release_stated"):
+        if any(marked := [getattr(row, name) for row in rows]):
+            further[name] = np.where(marked, 1, UNKNOWN)
     return Notes.from_arrays(*columns, **further)
 
 

@@ -1,12 +1,24 @@
 """A performance as the plain values of its JSON."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from notewright.arrays import Array
-from notewright.performance import ORNAMENTS, UNKNOWN, Key, Metre, Performance, Source, TimeSignature
-from notewright_plugins.lib.note_names import FLATTEST, LETTERS, SHARPEST
+from notewright.performance import (
+    FLATTEST,
+    ORNAMENTS,
+    SHARPEST,
+    UNKNOWN,
+    Key,
+    Metre,
+    Notes,
+    Performance,
+    Source,
+    TimeSignature,
+)
+from notewright_plugins.lib.note_names import LETTERS
 
 VERSION = 1
 HANDS = ("right", "left")
@@ -17,12 +29,8 @@ SPELLINGS = {
 """By the place on the line of fifths."""
 
 
-def encode_project(performance: Performance, decimals: int | None = None) -> dict[str, Any]:
-    """Nothing is lost, unless the times are rounded to `decimals`."""
-
-    def listed(values: Array) -> Any:
-        return (values.astype(float) if decimals is None else values.astype(float).round(decimals)).tolist()
-
+def encode_project(performance: Performance) -> dict[str, Any]:
+    """Nothing is lost."""
     content = {"version": VERSION, **_source(performance.source)}
     stated: dict[str, Any] = {}
     if key := performance.key:
@@ -35,39 +43,59 @@ def encode_project(performance: Performance, decimals: int | None = None) -> dic
         content["metre_changes"] = [
             {"time": seconds, **_signature(one), "stated": one.stated} for seconds, one in metre.changes
         ]
-        content |= {"beats": listed(metre.beats), "downbeats": listed(metre.downbeats)}
+        content |= {"beats": _floats(metre.beats), "downbeats": _floats(metre.downbeats)}
         stated |= _stated_times(metre)
+    if performance.swing is not None:
+        stated["swing"] = performance.swing
     content["stated"] = stated
 
-    notes = performance.notes
-    columns = {
-        "id": np.asarray(notes.id).tolist(),
-        "onset": listed(notes.onset),
-        "release": listed(notes.release),
-        "sound_end": listed(performance.sound_ends()),
-        "pitch": notes.pitch.tolist(),
-        "velocity": notes.velocity.tolist(),
-        "confidence": listed(notes.confidence),
-    }
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    notes, spare = performance.notes, performance.spare
     hands = notes.hand if performance.hands is None else performance.hands
+    content["notes"] = _rows(
+        notes,
+        {
+            "id": notes.id,
+            "onset": notes.onset,
+            "release": notes.release,
+            "sound_end": performance.sound_ends(),
+        },
+        hands,
+    )
+    content["pedal"] = [{"down": down, "up": up} for down, up in _floats(performance.pedal)]
+    if spare:
+        content |= {"sensitivity": spare.sensitivity, "threshold": spare.threshold}
+        times = {"onset": spare.notes.onset, "release": spare.notes.release}
+        content["spare_notes"] = _rows(replace(spare.notes, hand=None), times, spare.notes.hand)
+    if performance.controls is not None:
+        moves = _floats(performance.controls)
+        content["controls"] = [
+            {"time": at, "controller": int(one), "depth": int(to)} for at, one, to in moves
+        ]
+    return content
+
+
+def _rows(notes: Notes, first: dict[str, Any], hands: Array | None) -> list[dict[str, Any]]:
+    """`first` has the columns that come before the pitch."""
+    columns = first | {"pitch": notes.pitch, "velocity": notes.velocity, "confidence": notes.confidence}
+    values = (column.tolist() for column in columns.values())
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
     for name, column, meaning in (
         ("hand", hands, HANDS.__getitem__),
         ("hand_stated", notes.hand, lambda _: True),
         ("voice", notes.voice, int),
         ("spelling", notes.spelling, SPELLINGS.get),
         ("ornament", notes.ornament, ORNAMENTS.__getitem__),
+        ("onset_stated", notes.onset_stated, bool),
+        ("release_stated", notes.release_stated, bool),
     ):
         for row, value in zip(rows, () if column is None else column.tolist(), strict=False):
             if value != UNKNOWN:
                 row[name] = meaning(value)
-    content |= {"notes": rows, "pedal": [{"down": down, "up": up} for down, up in listed(performance.pedal)]}
-    if performance.controls is not None:
-        moves = listed(performance.controls)
-        content["controls"] = [
-            {"time": at, "controller": int(one), "depth": int(to)} for at, one, to in moves
-        ]
-    return content
+    return rows
+
+
+def _floats(values: Array) -> Any:
+    return values.astype(float).tolist()
 
 
 def _source(source: Source) -> dict[str, Any]:
@@ -100,7 +128,7 @@ def _stated_times(metre: Metre) -> dict[str, Any]:
         "downbeats": (metre.stated_downbeats, metre.downbeats),
     }
     stated: dict[str, Any] = {
-        name: True if len(some) and np.array_equal(some, every) else some.astype(float).tolist()
+        name: True if len(some) and np.array_equal(some, every) else _floats(some)
         for name, (some, every) in pairs.items()
     }
     return stated | ({"tempo": metre.stated_tempo} if metre.stated_tempo else {})

@@ -8,7 +8,7 @@ from pydantic import StringConstraints
 
 from notewright.io.midi import LONGEST_HOURS, MOST_NOTES
 from notewright.options import Count, Fraction, Pitch
-from notewright_plugins.lib.metres import QUICKEST_TEMPO, SLOWEST_TEMPO
+from notewright.performance.stating import QUICKEST_TEMPO, SLOWEST_TEMPO
 
 # A file of the longest length still has a last bar.
 Seconds = Annotated[float, Interval(ge=-(LONGEST_HOURS + 1) * 3600, le=(LONGEST_HOURS + 1) * 3600)]
@@ -31,6 +31,8 @@ class Note:
     voice: Number | None = None
     spelling: str | None = None
     ornament: Word | None = None
+    onset_stated: bool = False
+    release_stated: bool = False
 
 
 @dataclass
@@ -83,6 +85,7 @@ class Stated:
     beats: list[Seconds] | bool = False
     downbeats: list[Seconds] | bool = False
     tempo: Annotated[float, Interval(ge=SLOWEST_TEMPO, le=QUICKEST_TEMPO)] | None = None
+    swing: bool | None = None
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012  It is written by hand, so a slip must show.
 
@@ -108,3 +111,6 @@ class Project:
     notes: Annotated[list[Note], MaxLen(MOST_NOTES)]
     pedal: list[Press] = field(default_factory=list)
     controls: list[Control] | None = None
+    sensitivity: Fraction | None = None
+    threshold: Annotated[float, Interval(gt=0, lt=1)] = 0.5
+    spare_notes: Annotated[list[Note], MaxLen(MOST_NOTES)] = field(default_factory=list)

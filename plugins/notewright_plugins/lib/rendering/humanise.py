@@ -4,7 +4,7 @@ import numpy as np
 
 from notewright import Notes, Performance
 from notewright.arrays import Array, Rng
-from notewright_plugins.lib.chords import chord_begins
+from notewright.performance.chords import chord_begins
 from notewright_plugins.lib.rendering.compose import playable
 
 

@@ -1,1 +1,1 @@
-"""The piano roll over the spectrogram, as a page and as a picture."""
+"""The piano roll over the spectrogram, as a page, as a picture and for the app."""

@@ -10,14 +10,32 @@ from notewright_plugins.lib.notation.timeline import Timeline
 
 COLOURS = {
     "page": "#0d1119",
+    "panel": "#151b28",
     "roll": "#121826",
     "line": "#2b3549",
     "text": "#e9edf5",
     "muted": "#8f9bb3",
+    "accent": "#7fa6ff",
     "right": "#ffbe55",
     "left": "#4fd8c8",
     "doubtful": "#ff5d8f",
     "pedal": "#9a8cf5",
+}
+THEMES = {
+    "light": {
+        "page": "#f4f5f8",
+        "panel": "#ffffff",
+        "roll": "#fafbfd",
+        "line": "#d9dde6",
+        "text": "#1a2030",
+        "muted": "#626c82",
+        "accent": "#2f5bd7",
+        "right": "#e07b00",
+        "left": "#00917f",
+        "doubtful": "#e0206a",
+        "pedal": "#7563e0",
+    },
+    "dark": COLOURS,
 }
 DOUBTFUL_BELOW = 0.85
 _SPECTROGRAM_COLOURS = (COLOURS["roll"], "#161e34", "#1f2d57", "#34508f", "#7f9fe0")

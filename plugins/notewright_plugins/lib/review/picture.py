@@ -47,7 +47,7 @@ class _Line:
 
 def roll_picture(performance: Performance, doubtful_below: float, *, spectrogram: bool) -> bytes:
     low, high = look.pitch_range(performance)
-    recording = read_recording(performance.source, (low, high), sound=False) if spectrogram else None
+    recording = read_recording(performance.source, (low, high)) if spectrogram else None
     duration = look.duration(performance, recording.duration if recording else 0)
     span = _line_seconds(duration)
     count, rows = ceil(duration / span), high - low + 1

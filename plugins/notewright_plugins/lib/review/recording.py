@@ -1,4 +1,4 @@
-"""The recording behind a performance, read in one pass: its spectrogram, and its sound as short MP3s."""
+"""The recording behind a performance, read in one pass: its spectrogram, and its sound in short files."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ class Segment:
 
     start: float
     end: float
-    mp3: bytes
+    content: bytes
     gain: float
 
 
@@ -54,8 +54,8 @@ class Recording:
         return columns, (first - 0.5) / COLUMNS_PER_SECOND, (first + len(columns) - 0.5) / COLUMNS_PER_SECOND
 
 
-def read_recording(source: Source, pitches: tuple[int, int], *, sound: bool) -> Recording | None:
-    """None where there is no file. The spectrogram spans `pitches`; `sound` asks for the MP3s."""
+def read_recording(source: Source, pitches: tuple[int, int], suffix: str | None = None) -> Recording | None:
+    """None where there is no file. The spectrogram spans `pitches`; a `suffix` asks for the sound."""
     if source.audio is None:
         return None
     if not source.audio.exists():
@@ -77,10 +77,10 @@ def read_recording(source: Source, pitches: tuple[int, int], *, sound: bool) -> 
             seconds = len(samples) / RATE - 2 * MARGIN_SECONDS
             times = np.arange(max(round(seconds * COLUMNS_PER_SECOND), 1)) / COLUMNS_PER_SECOND
             levels.append(_levels(dft, samples, times, source.cents_at(duration + times)))
-            if sound:
+            if suffix:
                 gain = 1.2 * float(np.abs(samples).max()) or 1.0
-                mp3 = encode_audio(Audio(samples / gain, RATE), ".mp3")
-                segments.append(Segment(duration, duration + seconds, mp3, gain))
+                content = encode_audio(Audio(samples / gain, RATE), suffix)
+                segments.append(Segment(duration, duration + seconds, content, gain))
             duration += seconds
             energy += seconds * float(rms(samples)) ** 2
     if not duration:

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from notewright.performance import TimeSignature
+from notewright.performance import MOST_FIFTHS, TimeSignature
 
 TICKS = 48
 """To a quarter note."""
@@ -31,7 +31,7 @@ PHASES = TICKS * 3 // 2
 PACES = np.linspace(np.log(0.12), np.log(3.5), 42)
 """The logarithm of the seconds that a quarter note takes."""
 
-MOST_FIFTHS, MOST_ALTER = 7, 2
+MOST_ALTER = 2
 
 
 class Role(IntEnum):

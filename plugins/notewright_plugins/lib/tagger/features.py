@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from notewright.arrays import Array
+from notewright.arrays import Array, nearest
 from notewright.performance import UNKNOWN, Metre
-from notewright_plugins.lib.chords import Chords, bands, nearest
+from notewright_plugins.lib.chords import Chords, bands
 from notewright_plugins.lib.tagger.chord_features import accents_of, chord_features
 from notewright_plugins.lib.tagger.classes import SIGNATURES, TICKS, beat_ticks, family
 from notewright_plugins.lib.tagger.note_features import note_features

@@ -123,7 +123,7 @@ def log_softmax(logits: Array) -> Array:
     return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # The app asks for a passage and for the whole piece in turn.
 def _tagger(notes: bytes, pedal: bytes) -> Tagger:
     onset, release, pitch, velocity, confidence = np.frombuffer(notes).reshape(5, -1)
     played = Notes(onset, release, pitch.astype(int), velocity.astype(int), confidence)

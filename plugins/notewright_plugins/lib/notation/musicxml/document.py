@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, tostring
 
-from notewright_plugins.lib.notation.bars import Bar
+from notewright_plugins.lib.notation.bars import Bar, bar_number
 from notewright_plugins.lib.notation.musicxml.elements import leaf, node
 from notewright_plugins.lib.notation.musicxml.notes import bar_rest, notes_of
 from notewright_plugins.lib.notation.musicxml.signs import Sign, clef, signs_by_bar
@@ -25,24 +25,30 @@ _VOICES_PER_STAFF = 4
 
 
 def encode_musicxml(score: Score) -> bytes:
+    return _PROLOGUE.encode() + bytes(tostring(musicxml_tree(score), encoding="utf-8"))
+
+
+def musicxml_tree(score: Score, named: bool = False) -> Element:
+    """With `named`, each head's id is `n`, its note's id, a hyphen and its tick."""
     part, signs = node("part", id="P1"), [signs_by_bar(score, staff) for staff in _STAVES]
     for index, bar in enumerate(score.bars):
-        measure = node("measure", number=str(index + (not score.bars[0].skipped)))
+        measure = node("measure", number=str(bar_number(score.bars, index)))
         if bar.skipped:
             measure.set("implicit", "yes")
         if len(attributes := node("attributes", *_attributes(score, index))):
             measure.append(attributes)
         for staff, own in zip(_STAVES, signs, strict=True):
             measure.extend(
-                _staff(bar, score.staves[staff - 1].bars[index], staff, own.get(index, ()), score.heads)
+                _staff(
+                    bar, score.staves[staff - 1].bars[index], staff, own.get(index, ()), score.heads, named
+                )
             )
         if style := _barline(score.bars, index):
             measure.append(node("barline", leaf("bar-style", style), location="right"))
         for element in (measure, *measure):
             element.tail = "\n"
         part.append(measure)
-    root = node("score-partwise", *_heading(score), part, version="4.0")
-    return _PROLOGUE.encode() + bytes(tostring(root, encoding="utf-8"))
+    return node("score-partwise", *_heading(score), part, version="4.0")
 
 
 def _heading(score: Score) -> Iterator[Element]:
@@ -83,7 +89,12 @@ def _barline(bars: Sequence[Bar], index: int) -> str:
 
 
 def _staff(
-    bar: Bar, voices: dict[int, list[Symbol]], staff: int, signs: Sequence[Sign], heads: Sequence[Head]
+    bar: Bar,
+    voices: dict[int, list[Symbol]],
+    staff: int,
+    signs: Sequence[Sign],
+    heads: Sequence[Head],
+    named: bool,
 ) -> Iterator[Element]:
     order = list(voices)
     if len(order) > 1 and any(sign.register and sign.ends for sign in signs):
@@ -101,7 +112,10 @@ def _staff(
             if len(symbols) == 1 and not symbol.chord and not bar.skipped:
                 yield bar_rest(symbol, number, staff)
             else:
-                yield from notes_of(symbol, heads, number, staff, stem, symbol.value.tuplet in bracketed)
+                tick = bar.line + symbol.value.start if named else None
+                yield from notes_of(
+                    symbol, heads, number, staff, stem, symbol.value.tuplet in bracketed, tick
+                )
         yield from placed.get((turn, bar.pulse.length), ())
 
 

@@ -42,9 +42,9 @@ def bar_rest(symbol: Symbol, voice: int, staff: int) -> Element:
 
 
 def notes_of(
-    symbol: Symbol, heads: Sequence[Head], voice: int, staff: int, stem: str, bracket: bool
+    symbol: Symbol, heads: Sequence[Head], voice: int, staff: int, stem: str, bracket: bool, tick: int | None
 ) -> Iterator[Element]:
-    """`stem` is `up`, `down` or empty. `bracket` is for a tuplet that begins here."""
+    """`stem` is `up`, `down` or empty. `bracket` is for a tuplet that begins here. A `tick` gives ids."""
     value, chord = symbol.value, symbol.chord
     duration, owner, on_staff = (
         leaf("duration", value.stop - value.start),
@@ -69,11 +69,11 @@ def notes_of(
         yield rest
         return
     if chord.graces and not symbol.tied_from:
-        yield from _graces(symbol, chord.graces, heads, owner, on_staff)
+        yield from _graces(symbol, chord.graces, heads, owner, on_staff, tick)
     ties = ["stop"] * symbol.tied_from + ["start"] * symbol.tied_to
     beams = _beams(symbol.beams)
     for number, index in enumerate(chord.notes):
-        head, note = heads[index], Element("note", _DYNAMICS[heads[index].velocity])
+        head, note = heads[index], Element("note", _attributes(heads[index], tick))
         if number:
             note.append(leaf("chord"))
         note.extend((_pitch(head.spelling), duration))
@@ -93,6 +93,11 @@ def notes_of(
             note.append(node("notations", *marks))
         yield note
         marks, beams = [], ()
+
+
+def _attributes(head: Head, tick: int | None) -> dict[str, str]:
+    dynamics = _DYNAMICS[head.velocity]
+    return dynamics if tick is None else dynamics | {"id": f"n{head.id}-{tick}"}
 
 
 def _first_marks(symbol: Symbol, bracket: bool, stem: str) -> Iterator[Element]:
@@ -120,7 +125,12 @@ def _ornament(head: Head) -> Element:
 
 
 def _graces(
-    symbol: Symbol, graces: Sequence[Sequence[int]], heads: Sequence[Head], owner: Element, on_staff: Element
+    symbol: Symbol,
+    graces: Sequence[Sequence[int]],
+    heads: Sequence[Head],
+    owner: Element,
+    on_staff: Element,
+    tick: int | None,
 ) -> Iterator[Element]:
     """One is an eighth with a slash, and more are sixteenths under a beam."""
     alone = len(graces) == 1
@@ -149,7 +159,7 @@ def _graces(
                 *accidental,
                 on_staff,
             )
-            yield node("note", *children, *(() if number else beams), *sign, **_DYNAMICS[head.velocity])
+            yield node("note", *children, *(() if number else beams), *sign, **_attributes(head, tick))
 
 
 @lru_cache(maxsize=1024)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from notewright.arrays import Array
+from notewright.arrays import Array, nearest
 from notewright.errors import UsageError
-from notewright.performance import Metre, Performance, TimeSignature
-from notewright_plugins.lib.chords import chord_begins, nearest
+from notewright.performance.chords import chord_begins
+from notewright.performance.document import Performance
+from notewright.performance.metre import Metre, TimeSignature
 
 SLOWEST_TEMPO, QUICKEST_TEMPO = 15, 360
 SAME_TIME_SECONDS = 0.07
@@ -26,6 +27,11 @@ def beat_quarters(metre: Metre, beats: Array) -> Array:
 
 def all_stated(times: Array, stated: Array) -> bool:
     return len(times) > 0 and bool(np.isin(times, stated).all())
+
+
+def known_lines(metre: Metre) -> Array:
+    """The bar lines that a search must keep: those stated, and those where the time signature changes."""
+    return np.union1d(metre.stated_downbeats, [seconds for seconds, _ in metre.changes])
 
 
 def is_off_tempo(beats: Array, tempo: float) -> bool:

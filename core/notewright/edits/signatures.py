@@ -1,0 +1,82 @@
+"""Changes of time and key, from the bar that holds a time until the next change that is stated."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from notewright.arrays import Array
+from notewright.edits.checks import analysed_metre, check_range, check_times
+from notewright.errors import UsageError
+from notewright.performance import (
+    DENOMINATORS,
+    MOST_FIFTHS,
+    MOST_UNITS,
+    Key,
+    Metre,
+    Performance,
+    TimeSignature,
+)
+from notewright.performance.changes import Changes, without_repeats
+from notewright.performance.stating import SAME_TIME_SECONDS, all_stated, with_signature
+
+_Signature = TypeVar("_Signature", bound=Key | TimeSignature)
+
+
+def set_key(performance: Performance, time: float, fifths: int, minor: bool = False) -> Performance:
+    """Sharps count up and flats count down."""
+    check_range("number of sharps", fifths, -MOST_FIFTHS, MOST_FIFTHS)
+    start, key = _bar_start(performance, time), Key(fifths, minor, stated=True)
+    keys, _ = _with_change(performance.keys or ((-np.inf, Key()),), start, key)
+    return replace(performance, key=keys[0][1], key_changes=keys[1:])
+
+
+def set_time_signature(
+    performance: Performance, time: float, numerator: int, denominator: int
+) -> Performance:
+    """The beats stay where they are of the same kind, and are otherwise found again."""
+    check_range("time signature's upper number", numerator, 1, MOST_UNITS)
+    if denominator not in DENOMINATORS:
+        raise UsageError(f"A time signature's lower number is one of {', '.join(map(str, DENOMINATORS))}.")
+    metre, start = analysed_metre(performance), _bar_start(performance, time)
+    signature, onsets = TimeSignature(numerator, denominator, stated=True), performance.notes.onset
+    signatures, stop = _with_change(metre.signatures, start, signature)
+
+    def inside(times: Array) -> Array:
+        return (times >= start - SAME_TIME_SECONDS) & (times < stop - SAME_TIME_SECONDS)
+
+    old = metre.between(start, stop)
+    new = with_signature(old, signature, onsets[inside(onsets)])
+    same_beat = all(one.quarters_per_beat == signature.quarters_per_beat for _, one in old.signatures)
+    if same_beat:
+        new = replace(new, beats=old.beats)
+    elif not all_stated(old.beats, old.stated_beats):
+        new = replace(new, stated_beats=np.zeros(0))
+
+    def spliced(name: str) -> Array:
+        own, others = getattr(new, name), getattr(metre, name)
+        return np.union1d(others[~inside(others)], own[inside(own)])
+
+    whole = Metre(stated_tempo=metre.stated_tempo if same_beat else None).with_times(spliced)
+    return replace(performance, metre=whole.with_signatures(signatures))
+
+
+def _bar_start(performance: Performance, time: float) -> float:
+    """Minus infinity for the bar of the first note, which may be a pickup."""
+    check_times(performance, time)
+    lines = analysed_metre(performance).downbeats
+    start = float(lines[lines <= time + SAME_TIME_SECONDS].max(initial=-np.inf))
+    return start if (performance.notes.onset < start - SAME_TIME_SECONDS).any() else -np.inf
+
+
+def _with_change(
+    changes: Changes[_Signature], start: float, new: _Signature
+) -> tuple[Changes[_Signature], float]:
+    """Also gives the time until which `new` holds."""
+    later = (time for time, one in changes if one.stated and time > start + SAME_TIME_SECONDS)
+    stop = min(later, default=np.inf)
+    kept = [(time, one) for time, one in changes if time < start - SAME_TIME_SECONDS or time >= stop]
+    before = sum(time < start for time, _ in kept) - 1
+    if before >= 0 and kept[before][1] == new:  # The two merge, and must stay stated.
+        kept[before] = kept[before][0], new
+    return without_repeats([*kept, (start, new)]), stop
