@@ -147,11 +147,11 @@ class Library:
             self._jobs.pop(id, None)
         except Exception as error:
             _log.debug("The error's traceback:", exc_info=error)
-            job.error = self.plain(error if isinstance(error, NotewrightError) else unexpected(error))
             # A take from the microphone has no other copy, so it stays unless the file itself is at fault.
             stopped = isinstance(error, Cancelled) or job.cancelled.is_set()
             if isinstance(error, InputError) or (stopped and not self._closing):
                 self._remove(id)
+            job.error = self.plain(error if isinstance(error, NotewrightError) else unexpected(error))
 
     def _remove(self, id: str) -> None:
         shutil.rmtree(self.folder / id, ignore_errors=True)

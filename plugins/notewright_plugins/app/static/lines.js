@@ -7,7 +7,7 @@ import { interpolate } from "../../lib/review/static/numbers.js";
 /** @typedef {{svg: string, bars: Span[]}} Drawing */
 
 // In pixels.
-const [CLEF_WIDTH, ACCIDENTAL_WIDTH, BAR_WIDTH, CHORD_WIDTH, NARROWEST_BAR] = [62, 8, 26, 21, 120];
+const [CLEF_WIDTH, ACCIDENTAL_WIDTH, BAR_WIDTH, CHORD_WIDTH, NARROWEST_BAR] = [62, 8, 26, 19, 120];
 const USUAL_HEIGHT = 170;
 const TOGETHER_SECONDS = 0.035;
 

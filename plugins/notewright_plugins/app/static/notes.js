@@ -207,7 +207,7 @@ export class NoteEdits {
         },
       },
       pedalDown: {
-        label: "Pedal through the selection, or this bar",
+        label: "Pedal for the selection or the bar",
         keys: ["p"],
         run: () => {
           const [start, end] = this.#span();

@@ -74,7 +74,7 @@ export class Commands {
       for (const button of document.querySelectorAll(`button[data-command="${name}"]`)) {
         if (!(button instanceof HTMLButtonElement)) continue;
         button.title = keys ? `${label} (${shown(keys[0])})` : label;
-        if (!/\p{L}/u.test(button.textContent)) button.ariaLabel = label;
+        button.ariaLabel = /\p{L}/u.test(button.textContent) ? button.textContent.trim() : label;
         // A click by the keyboard has no `detail`.
         button.onclick = (event) => (command.timed && event.detail) || command.run(event);
         if (command.timed) button.onpointerdown = command.run;

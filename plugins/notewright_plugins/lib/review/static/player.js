@@ -36,6 +36,8 @@ export class Player {
   #run = null;
   /** @type {{mixer: Mixer, recording: Recording} | undefined} */
   #connected;
+  /** @type {GainNode | undefined} */
+  #auditioned;
 
   /**
    * @param {() => Piece} piece
@@ -115,16 +117,20 @@ export class Player {
   }
 
   /**
-   * Sounds the first chord of some notes at once, whatever is being listened to.
+   * Sounds the first chord of some notes at once and in place of the last, whatever is being listened to.
    * @param {Pick<Note, "onset" | "pitch" | "velocity" | "cents">[]} notes
    */
   audition(notes) {
     const { mixer } = this.#audio;
     mixer.resume();
-    for (const note of notes.slice(0, MOST_AUDITIONED)) {
-      if (note.onset < notes[0].onset + EARLY_SECONDS)
-        strike(mixer.piano, note, mixer.context.currentTime, AUDITION_SECONDS);
-    }
+    const { context } = mixer;
+    this.#auditioned?.gain.setTargetAtTime(0, context.currentTime, 0.01);
+    const output = new GainNode(context);
+    this.#auditioned = output;
+    output.connect(mixer.piano);
+    setTimeout(() => output.disconnect(), 4000 * AUDITION_SECONDS);
+    const chord = notes.slice(0, MOST_AUDITIONED).filter((note) => note.onset < notes[0].onset + EARLY_SECONDS);
+    for (const note of chord) strike(output, note, context.currentTime, AUDITION_SECONDS);
   }
 
   get #audio() {

@@ -2,7 +2,7 @@
 
 import { freshContext, readColours } from "./dom.js";
 import { pitchName } from "./names.js";
-import { bisect, clock } from "./numbers.js";
+import { bisect } from "./numbers.js";
 import { LEFT } from "./piece.js";
 import { Spectrogram } from "./spectrogram.js";
 import { KEYBOARD_WIDTH, LANE_HEIGHT, TOP } from "./view.js";
@@ -11,7 +11,6 @@ import { KEYBOARD_WIDTH, LANE_HEIGHT, TOP } from "./view.js";
 /** @import { View } from "./view.js" */
 /** @typedef {[left: number, top: number, width: number, height: number]} Box */
 
-const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 const BLACK_KEYS = [1, 3, 6, 8, 10];
 const [IVORY, EBONY] = ["#f4f5f8", "#2a3040"];
 const [BAR_NUMBER_GAP, BEAT_GAP] = [40, 14];
@@ -53,7 +52,6 @@ export class Roll {
     this.context.restore();
     this.#colour = "";
     this.#drawPedal(piece, press);
-    this.#drawClock();
     this.overlay?.();
     this.#drawKeyboard(piece);
     this.#colour = "";
@@ -185,17 +183,6 @@ export class Roll {
         this.fill(this.colours.pedal, 0.9, this.pedalBox(press));
     }
     if (selected) this.outline(this.colours.text, this.pedalBox(selected, 2), 1.5);
-  }
-
-  #drawClock() {
-    const { view } = this;
-    const step = TICK_SECONDS.find((seconds) => seconds / view.pixel > 80) ?? view.span / 4;
-    const top = view.bottom + LANE_HEIGHT;
-    for (let tick = Math.ceil(view.start / step); tick * step < view.end; tick++) {
-      const x = Math.round(view.x(tick * step));
-      this.fill(this.colours.muted, 0.5, [x, top + 3, 1, LANE_HEIGHT - 6]);
-      this.#write(clock(tick * step, step < 1 ? 1 : 0), x + 5, top + LANE_HEIGHT / 2);
-    }
   }
 
   /** @param {Piece} piece */

@@ -4,12 +4,12 @@ import { clamp } from "./numbers.js";
 
 export const KEYBOARD_WIDTH = 46;
 export const LANE_HEIGHT = matchMedia("(pointer: coarse)").matches ? 28 : 20;
-/** Above the notes lie the lanes of bars and beats; below them, those of the pedal and the clock. */
+/** Above the notes lie the lanes of bars and beats; below them, that of the pedal. */
 export const TOP = 2 * LANE_HEIGHT;
 
 const [SHORTEST_SPAN, FIRST_SPAN, FEWEST_ROWS, PITCHES] = [1, 12, 12, 128];
 
-/** @typedef {"bars" | "beats" | "keyboard" | "notes" | "pedal" | "clock"} Lane */
+/** @typedef {"bars" | "beats" | "keyboard" | "notes" | "pedal"} Lane */
 
 export class View {
   start = 0;
@@ -46,7 +46,7 @@ export class View {
   /** @param {HTMLElement} canvas */
   measure(canvas) {
     this.width = Math.max(canvas.clientWidth - KEYBOARD_WIDTH, 1);
-    this.height = Math.max(canvas.clientHeight - 2 * TOP, 1);
+    this.height = Math.max(canvas.clientHeight - TOP - LANE_HEIGHT, 1);
     this.onChange();
   }
 
@@ -77,7 +77,7 @@ export class View {
   laneAt(x, y) {
     if (x < KEYBOARD_WIDTH) return "keyboard";
     if (y < TOP) return y < LANE_HEIGHT ? "bars" : "beats";
-    return y < this.bottom ? "notes" : y < this.bottom + LANE_HEIGHT ? "pedal" : "clock";
+    return y < this.bottom ? "notes" : "pedal";
   }
 
   /** @param {number} time */
