@@ -22,7 +22,7 @@ from notewright_plugins.app.media import Media
 from notewright_plugins.lib.review import look
 from notewright_plugins.lib.review.piece import piece_data
 
-FILE, SUMMARY = "project.json", ".summary.json"
+FILE, SUMMARY, _HISTORY = "project.json", ".summary.json", ".history"
 _TRAVELS = {"undo": -1, "redo": 1}
 _REMEMBERED_STATES = 20
 _EXPORTING = Lock()  # The libraries that draw are not thread-safe.
@@ -58,7 +58,9 @@ class Project:
         self.media = Media(folder)
 
     def begin(self, performance: Performance) -> None:
-        self._store(History.open(self.folder / ".history"), "", self._formats.analyse(performance))
+        performance = self._formats.analyse(performance)
+        self._store(History.open(self.folder / _HISTORY), "", performance)
+        self._summarise(performance)
 
     def view(self) -> dict[str, Any]:
         """What the page shows."""
@@ -74,10 +76,11 @@ class Project:
                 performance = self._formats.analyse(edit(performance))
                 continued = edit.continued and history.steps[history.place].name == edit.name
                 self._store(history, edit.name, performance, in_place=continued)
+            summary = self._summarise(performance)
         present, redone = history.steps[history.place], history.step(1)
         return {
             **piece_data(performance, self.media.index(performance.source)),
-            "facts": look.describe(performance, performance.duration),
+            **summary,
             "revision": present.revision,
             "undo": present.name if history.step(-1) else None,
             "redo": redone.name if redone else None,
@@ -102,21 +105,18 @@ class Project:
     def _present(self) -> Iterator[tuple[History, Performance]]:
         """The file decides. Where the history lacks it, after a kill or an edit by hand, it is a new step."""
         with self._threads, self._servers:
-            content, history = (self.folder / FILE).read_bytes(), History.open(self.folder / ".history")
+            content, history = (self.folder / FILE).read_bytes(), History.open(self.folder / _HISTORY)
             revision, step = revision_of(content), history.step()
             performance = self._state(revision)
             if not step or step.revision != revision:
                 history.add("change_outside", content)
-                self._summarise(performance)
             yield history, performance
 
     def _travel(self, history: History, offset: int) -> Performance:
         if step := history.step(offset):
             write_atomically(self.folder / FILE, history.content(step))
             history.go(offset)
-        performance = self._state(history.steps[history.place].revision)
-        self._summarise(performance)
-        return performance
+        return self._state(history.steps[history.place].revision)
 
     def _state(self, revision: str) -> Performance:
         """That of the file, whose digest this is."""
@@ -131,17 +131,17 @@ class Project:
         content, present = self._formats.writers[PROJECT_FORMAT](performance), history.step()
         revision = revision_of(content)
         if not present or present.revision != revision:
-            self._summarise(performance)
             write_atomically(self.folder / FILE, content)
             history.add(name, content, in_place)
             self._remember(revision, performance)
 
-    def _summarise(self, performance: Performance) -> None:
+    def _summarise(self, performance: Performance) -> dict[str, str]:
         """For the list of projects, which would be slow if it opened them all."""
         source = performance.source
         facts = look.describe(performance, performance.duration)
         summary = {"title": source.title, "composer": source.composer, "facts": facts}
         write_atomically(self.folder / SUMMARY, json.dumps(summary))
+        return summary
 
 
 @cache
