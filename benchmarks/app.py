@@ -1,4 +1,4 @@
-"""Times the app in headless Chromium: a drop, each kind of edit, and the frame rate. See docs/performance.md."""
+"""Times the app in Chromium: a drop, each kind of edit, and the frame rate. See docs/performance.md."""
 
 import argparse
 import os
@@ -30,26 +30,26 @@ EDITS = {
     "sensitivity": ("#sensitivity", "0.8"),
 }
 PLACES = (0.1, 0.3, 0.5, 0.7, 0.9)
-# Milliseconds from the next input to the roll's next drawing, and to the frame that has the cursor's new line.
+# Milliseconds from the next input to the roll's next drawing, and to the cursor's new line on screen.
 WATCH = """() => {
   const cursor = document.getElementById("score-cursor").getBoundingClientRect();
-  const line = [...document.querySelectorAll(".line")].find((one) => one.getBoundingClientRect().bottom > cursor.top + 20);
+  const lines = [...document.querySelectorAll(".line")];
+  const line = lines.find((one) => one.getBoundingClientRect().bottom > cursor.top + 20);
   const before = line.dataset.revision;
   const { clearRect } = CanvasRenderingContext2D.prototype;
   let began, roll;
-  for (const type of ["keydown", "input"]) addEventListener(type, () => { began ??= performance.now() }, true);
+  for (const type of ["keydown", "input"]) addEventListener(type, () => began ??= performance.now(), true);
   CanvasRenderingContext2D.prototype.clearRect = function (...box) {
     if (began && this.canvas.id === "overview") roll ??= performance.now() - began;
     clearRect.apply(this, box);
   };
   window.watched = new Promise((resolve) => {
     const look = () => {
-      const shown = document.querySelector(`.line[data-revision]:not([data-revision="${before}"], [data-old])`);
+      const shown = line.dataset.revision !== before;
       if (!shown && !(performance.now() - began > 8000)) return requestAnimationFrame(look);
       CanvasRenderingContext2D.prototype.clearRect = clearRect;
       requestAnimationFrame(() => resolve([roll, shown ? performance.now() - began : NaN]));
     };
-    for (const one of document.querySelectorAll(".line")) one.toggleAttribute("data-old", one !== line);
     look();
   });
 }"""
@@ -59,7 +59,8 @@ FRAMES = """async ([target, pixels]) => {
   while (!(times.at(-1) - times[0] > 6000)) {
     times.push(await new Promise(requestAnimationFrame));
     const element = document.getElementById(target);
-    if (target === "roll") element.dispatchEvent(new WheelEvent("wheel", { deltaX: pixels, clientX: 400, clientY: 600 }));
+    const wheel = new WheelEvent("wheel", { deltaX: pixels, clientX: 400, clientY: 600 });
+    if (target === "roll") element.dispatchEvent(wheel);
     else element?.scrollBy(0, pixels);
   }
   return times.slice(1).map((time, index) => time - times[index]);

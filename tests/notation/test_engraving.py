@@ -62,3 +62,15 @@ def test_a_missing_library_is_reported_before_any_work(monkeypatch, name, librar
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(UsageError, match=rf'{library}.*pip install "\.\[score\]"'):
         Registry().create("writer", name)
+
+
+def test_the_staff_size_changes_the_lines_but_not_the_title_which_has_its_composer(long_piece):
+    small, large = (
+        Registry().create("writer", "svg", staff_mm=mm, composer="A & B")(long_piece) for mm in (5, 10)
+    )
+    assert count(large, "system") > 1.7 * count(small, "system")
+    for svg in map(ElementTree.fromstring, (small, large)):
+        title, composer = svg.find(".//*[@class='pgHead']").iterfind(".//{*}tspan[@font-size]")
+        width = float(svg.find("{*}svg").get("viewBox").split()[2])
+        assert (title.text, composer.text) == (TITLE, "A & B")
+        assert 210 * float(title.get("font-size").removesuffix("px")) / width == pytest.approx(5.7, abs=0.1)

@@ -22,7 +22,8 @@ STAFF_MM = 6.8
 
 _PAPER_MM = {"a4": (210, 297), "letter": (216, 279)}
 _MARGIN_MM = 14
-_TITLE_CHARACTERS = 64
+_TITLE_CHARACTERS, _TITLE_MM = 64, 5.7
+_TITLE_SIZE = re.compile(r'(class="pgHead"><text[^>]*><tspan[^>]*"middle"><tspan[^>]*><tspan font-size=")\d+')
 _SHARING_LINES, _FULL_ENOUGH = 4, 0.7
 _SVG = "http://www.w3.org/2000/svg"
 
@@ -67,7 +68,8 @@ def engrave_pdf(musicxml: bytes, paper: Paper, staff_mm: float) -> bytes:
         ):
             page = page.replace('font-family="Times, serif"', 'font-family="Libertinus Serif"')
             (folder / f"{number}.svg").write_text(page, encoding="utf-8")
-            source.append(f'#page(image("{number}.svg", width: 100%, height: 100%))')
+            folio = f"place(top + center, dy: {_MARGIN_MM / 2}mm)[{number + 1}]" if number else "none"
+            source.append(f'#page(image("{number}.svg", width: 100%, height: 100%), foreground: {folio})')
         return typst.compile("\n".join(source).encode(), root=folder, font_paths=[folder], pdf_tags=False)  # type: ignore
 
 
@@ -75,7 +77,7 @@ def _pages(musicxml: bytes, paper: Paper, staff_mm: float, **options: Any) -> It
     scale = STAFF_UNITS / staff_mm
     width, height = (round(mm * scale) for mm in _PAPER_MM[paper])
     margins = {f"pageMargin{side}": round(_MARGIN_MM * scale) for side in ("Top", "Bottom", "Left", "Right")}
-    toolkit = new_toolkit(pageWidth=width, pageHeight=height, **margins, **options)
+    toolkit = new_toolkit(header="encoded", pageWidth=width, pageHeight=height, **margins, **options)
     root = _for_print(musicxml)
     load(toolkit, root)
     last_pages = range(max(toolkit.getPageCount() - 1, 1), toolkit.getPageCount() + 1)
@@ -83,21 +85,22 @@ def _pages(musicxml: bytes, paper: Paper, staff_mm: float, **options: Any) -> It
         toolkit.setOptions({"breaks": "smart", "breaksSmartSb": 0})
         load(toolkit, root)
     for number in range(toolkit.getPageCount()):
-        yield toolkit.renderToSVG(number + 1)
+        page = toolkit.renderToSVG(number + 1)
+        # It ignores a credit's size, and draws in tenths of its units.
+        yield page if number else _TITLE_SIZE.sub(rf"\g<1>{round(10 * _TITLE_MM * scale)}", page, count=1)
 
 
 def _for_print(musicxml: bytes) -> ElementTree.Element:
     """With a title that fits: Verovio lets a long one run off both sides of the page."""
     root = ElementTree.fromstring(musicxml)
-    for name in (*root.iterfind("work/work-title"), *root.iterfind("identification/creator")):
-        if name.text and len(name.text) > _TITLE_CHARACTERS:
-            name.text = name.text[: _TITLE_CHARACTERS - 1] + "…"
-    if composer := root.findtext("identification/creator"):  # Verovio prints one only among the credits.
-        title = leaf(
-            "credit-words", root.findtext("work/work-title"), justify="center", valign="top", font_size="20"
-        )
-        name = leaf("credit-words", composer, justify="right", valign="bottom", font_size="11")
-        root.extend(node("credit", words, page="1") for words in (title, name))
+    # Verovio prints a composer only among the credits.
+    for path, side, level in (
+        ("work/work-title", "center", "top"),
+        ("identification/creator", "right", "bottom"),
+    ):
+        if text := (root.findtext(path) or "").strip():
+            text = text if len(text) <= _TITLE_CHARACTERS else text[: _TITLE_CHARACTERS - 1] + "…"
+            root.append(node("credit", leaf("credit-words", text, justify=side, valign=level), page="1"))
     for index, measure in enumerate(root.iter("measure")):
         measure.set("id", f"bar{index}")
     return root
