@@ -105,7 +105,7 @@ def test_from_the_sample_to_a_printed_score(visit, server, hear):
     page.get_by_label("Transpose").select_option("2 semitones up")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
-    assert download.value.suggested_filename == "A little waltz.musicxml"
+    assert download.value.suggested_filename == "A little waltz (+2).musicxml"
     score = download.value.path().read_text()
     assert ("A. Nonymous" in score, "<fifths>3</fifths>" in score) == (True, True)
 
@@ -133,6 +133,19 @@ def test_dropped_files_are_listed_renamed_and_deleted_and_their_names_stay_text(
         page.locator("#projects").get_by_role("button", name="Delete").click()
         page.get_by_role("dialog").get_by_role("button", name=answer).click()
         expect(page.locator("#projects li")).to_have_count(count)
+
+
+def test_a_cancel_at_once_leaves_no_project_and_a_silent_file_says_so(visit, start):
+    server, held = start("--no-browser"), []
+    page, silence = visit(at=server), {"name": "a.json", "mimeType": "text/plain", "buffer": b'{"notes": []}'}
+    page.route("**/projects?*", lambda route: held.append(route), times=1)
+    page.set_input_files("#picker", silence)
+    page.get_by_role("button", name="Cancel").click()
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        held[0].continue_()
+    assert server.ask("GET", "projects") == []
+    page.set_input_files("#picker", silence)
+    expect(page.locator("#notice")).to_have_text("a.json: no piano notes were found in it.", timeout=20_000)
 
 
 def test_the_microphone_makes_a_project(visit, server):
@@ -269,6 +282,8 @@ def test_bars_beats_signatures_and_a_cut(visit, id, at, saved):
     page.get_by_role("button", name="Piece", exact=True).click()
     page.get_by_role("button", name="Cut all before here").click()
     assert saved(page).notes.id.min() == 8
+    press(page, "Escape", "c")
+    assert saved(page).notes.id.min() == 8
     expect(page.locator(".measure").first.locator('.note[id^="n8-"]')).to_have_count(1)
 
 
@@ -278,8 +293,8 @@ def test_beats_are_tapped_while_it_plays(visit, id, saved):
     for second in (1, 2, 3):
         page.wait_for_function(f"() => document.getElementById('clock').textContent >= '0:0{second}.0'")
         press(page, "t")
-    press(page, " ")
-    expect(page.get_by_label("Undo")).to_be_enabled()
+    page.get_by_role("link", name="Projects").click()
+    expect(page.locator("#home")).to_be_visible()
     assert saved(page).metre.stated_beats == pytest.approx([1, 2, 3], abs=0.3)
 
 
@@ -290,7 +305,7 @@ def test_a_second_tab_follows_and_a_reload_at_once_loses_nothing(visit, id, save
     expect(other.locator(".note")).to_have_count(23)
     press(other, "d", *["ArrowUp"] * 5)
     other.reload()
-    expect(other.locator("#doubtful")).to_have_text("None doubtful")
+    expect(other.locator("#doubtful")).to_have_text("0 doubtful")
     assert note(saved(other), 13).pitch == 83
 
 

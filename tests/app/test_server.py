@@ -112,14 +112,17 @@ def test_a_cancelled_import_leaves_nothing_and_the_next_goes_on(server):
         ({"name": "move_notes", "arguments": {"ids": "all"}}, "move_notes: ids: "),
         ({"name": "move_notes", "arguments": {"ids": [0], "semitones": 10**30}}, "The pitch would be"),
         ({"name": "state_downbeat", "arguments": {"time": 1e9}}, "The time in seconds would be"),
-        ({"arguments": {}}, "The request is wrong"),
+        ({"name": "cut", "arguments": {"end": 5}, "start": 2}, "A cut has just moved the music"),
     ],
 )
-def test_a_wrong_edit_changes_nothing(server, edit, cause):
+def test_a_wrong_edit_changes_nothing_and_does_not_cost_the_next(server, edit, cause):
     id = server.add("a.json", json.dumps({"notes": [{"onset": 0, "release": 1, "pitch": 60}]}).encode())
-    status, answer = server.send("POST", f"projects/{id}/edits", [edit])
-    assert (status, answer["error"][: len(cause)]) == (400, cause)
-    assert server.ask("GET", f"projects/{id}")["undo"] is None
+    view = server.ask(
+        "POST", f"projects/{id}/edits", [edit, {"name": "set_swing", "arguments": {"swing": True}}]
+    )
+    assert ([message[: len(cause)] for message in view["refused"]], view["swing"]) == ([cause], True)
+    assert server.edit(id, "undo")["undo"] is None
+    assert server.send("POST", f"projects/{id}/edits", [{}])[0] == 400
 
 
 def test_undo_and_redo_go_through_every_state_of_the_file(server, waltz):
@@ -216,7 +219,7 @@ def test_a_named_file_is_opened_in_a_browser_that_is_not_given_the_token(start, 
     asked = (tmp_path / "asked").read_text().strip()
     redirect = Path(url2pathname(urlsplit(asked).path))
     assert server.token not in asked
-    assert server.address in redirect.read_text()
+    assert (server.address in redirect.read_text(), redirect.stat().st_mode & 0o077) == (True, 0)
     with pytest.raises(SystemExit, match="2"):
         main(["app", "--port", str(port)])
     server.process.send_signal(signal.SIGINT)

@@ -99,6 +99,38 @@ def test_values_are_doubled_and_halved(either, written):
     assert ("G5", 0, 0.5, 1) in written(edits.halve_values(either), 1)
 
 
+def test_a_beat_is_removed_or_added_and_the_time_signature_stays(either):
+    beats = either.metre.beats
+    removed = analyse(edits.remove_beat(either, 2))
+    np.testing.assert_array_equal(removed.metre.beats, np.delete(beats, 2))
+    assert signatures(removed)[-9:] == ["3/4"] * 9
+    again = edits.add_beat(removed, beats[2])
+    assert lines(again) == list(np.arange(1, 24, 1.5))
+
+
+def test_another_unit_keeps_the_values_and_the_first_bars_are_whole(either, written):
+    halves = analyse(edits.set_time_signature(analyse(edits.double_values(either)), 0, 3, 2))
+    assert (("G5", 0, 2, 1) in written(halves, 1), set(signatures(halves))) == (True, {"3/2"})
+    for bar in (2, 3):
+        duple = analyse(edits.set_time_signature(either, 0, 2, 4))
+        triple = edits.set_time_signature(duple, counted_bars(duple)[bar + 2].start, 3, 4)
+        assert signatures(triple)[bar + 2 : bar + 6] == ["3/4"] * 4
+
+
+def test_a_transposed_score_has_the_same_rhythms_and_voices(waltz):
+    def rhythms(performance):
+        staves = build_score(performance).staves
+        return [
+            [(one.value, one.chord) for voice in bar.values() for one in voice]
+            for staff in staves
+            for bar in staff.bars
+        ]
+
+    rng, notes = np.random.default_rng(0), waltz.notes
+    loose = replace(waltz, notes=replace(notes, release=notes.onset + rng.uniform(0.1, 0.9, len(notes))))
+    assert all(rhythms(edits.transpose(loose, semitones)) == rhythms(loose) for semitones in (3, -11))
+
+
 def test_compound_time_changes_its_unit(either):
     compound = analyse(edits.set_time_signature(either, 0, 6, 8))
     assert set(signatures(edits.double_values(compound))) == {"6/4"}
@@ -122,6 +154,25 @@ def test_the_key_changes_from_a_bar_until_the_next_stated_change(waltz):
     keys = [bar.key for bar in counted_bars(analyse(edited))]
     assert keys == [Key(1)] * 4 + [Key(2)] * 8 + [Key(-3, True)] * 4
     assert edited.findings()["key"] == "stated"
+
+
+def test_a_key_replaces_one_whose_bar_line_has_moved(waltz):
+    moved = analyse(edits.move_beat(edits.set_key(waltz, 7, -4), 7, 6.8))
+    assert counted_bars(edits.set_key(moved, 6.9, 3))[4].key == Key(3)
+
+
+def test_a_downbeat_mends_the_later_bars_after_any_other_edit(either):
+    for edited in (
+        edits.set_time_signature(either, 22, 2, 4),
+        edits.free_downbeat(edits.state_downbeat(either, 7), 7),
+    ):
+        assert lines(edits.state_downbeat(analyse(edited), 9), 8, 14) == [9, 10.5, 12, 13.5]
+
+
+def test_doubled_values_outlast_a_dragged_last_beat_and_a_cut_to_a_slower_part(waltz):
+    doubled = edits.double_values(waltz.warped(lambda times: times + (times - 16).clip(0) / 2))
+    for edited in (edits.move_beat(doubled, 100, 40), edits.cut(doubled, start=16)):
+        np.testing.assert_array_equal(analyse(edited).metre.beats, edited.metre.beats)
 
 
 def test_swing_is_stored_and_an_option_overrules_it(waltz, tmp_path):
@@ -156,7 +207,7 @@ def test_transposition_moves_notes_keys_and_spellings_after_the_analysers(waltz,
 times = st.floats(0, 26)
 EDITS = st.one_of(
     st.tuples(st.just(edits.state_downbeat), times),
-    st.tuples(st.just(edits.free_downbeat), times),
+    st.tuples(st.sampled_from([edits.free_downbeat, edits.add_beat, edits.remove_beat]), times),
     st.tuples(st.just(edits.set_pickup), st.sampled_from([0, 0.5, 1, 2])),
     st.tuples(st.just(edits.move_beat), times, times),
     st.tuples(

@@ -3,7 +3,7 @@ from dataclasses import replace
 import mido
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from notewright import Key, Metre, Notes, Performance, read_midi
@@ -55,6 +55,8 @@ def played(onsets, metre=None):
     signature=st.sampled_from([(4, 4), (3, 4), (6, 8), (2, 2), (3, 8), (12, 16), (5, 4)]),
     offset=st.floats(0, 0.9),
 )
+@example(start=0.2, gaps=[0.2] * 8, bars=[5, 4], signature=(2, 2), offset=0)
+@example(start=-0.1, gaps=[90.0] + [0.6] * 7, bars=[4, 3], signature=(5, 4), offset=0.0303)
 def test_bar_lines_meet_downbeats_and_notes_keep_their_times(write, start, gaps, bars, signature, offset):
     beats = start + np.cumsum([0, *gaps])
     lines = np.cumsum(bars) - 1

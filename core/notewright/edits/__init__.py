@@ -5,7 +5,7 @@ as they do before anything is written. Times are in seconds. A wrong value is a 
 """
 
 from notewright.edits.bars import free_downbeat, set_pickup, state_downbeat
-from notewright.edits.beats import double_values, halve_values, move_beat, tap_beats
+from notewright.edits.beats import add_beat, double_values, halve_values, move_beat, remove_beat, tap_beats
 from notewright.edits.notes import (
     add_note,
     confirm_notes,
@@ -21,6 +21,7 @@ from notewright.edits.piece import cut, set_heading, set_swing, transpose
 from notewright.edits.signatures import set_key, set_time_signature
 
 __all__ = [
+    "add_beat",
     "add_note",
     "change_pedal",
     "confirm_notes",
@@ -32,6 +33,7 @@ __all__ = [
     "lengthen_notes",
     "move_beat",
     "move_notes",
+    "remove_beat",
     "respell",
     "set_hand",
     "set_heading",

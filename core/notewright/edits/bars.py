@@ -42,11 +42,13 @@ def state_downbeat(performance: Performance, time: float) -> Performance:
 
 
 def free_downbeat(performance: Performance, time: float) -> Performance:
-    """The stated bar line nearest to `time` is left to the estimate again."""
+    """The stated bar line nearest to `time` is left to the estimate again. A file's all go together."""
     metre = analysed_metre(performance)
     check_times(performance, time)
-    if not len(lines := metre.stated_downbeats):
+    if not len(metre.stated_downbeats):
         raise UsageError("No bar line is stated.")
+    if not len(lines := own_lines(metre)):
+        return replace(performance, metre=replace(metre, stated_downbeats=lines))
     index = nearest(lines, np.array(time))
     metre = replace(metre, stated_downbeats=np.delete(lines, index))
     others = known_lines(metre)
@@ -70,7 +72,9 @@ def set_pickup(performance: Performance, beats: float) -> Performance:
     # An earlier pickup gives way.
     lines, second = own_lines(metre), place + metre.beats_per_bar - _ON_BEAT
     metre = replace(metre, stated_downbeats=lines[_counted(metre, lines) > second])
-    return replace(performance, metre=reopened(metre, float(snapped([time], performance, metre.beats)[0])))
+    near = float(snapped([time], performance, metre.beats)[0])
+    line = near if abs(_counted(metre, np.array(near)) - place) < _ON_BEAT else time
+    return replace(performance, metre=reopened(metre, line))
 
 
 def own_lines(metre: Metre) -> Array:
@@ -96,9 +100,11 @@ def without_bars(metre: Metre, start: float, until: float, with_beats: bool = Fa
     def outside(times: Array) -> Array:
         return np.asarray(times[(times < start - SAME_TIME_SECONDS) | (times > stop - SAME_SECONDS)])
 
-    return replace(
-        metre, downbeats=outside(metre.downbeats), beats=outside(metre.beats) if with_beats else metre.beats
-    )
+    lines = outside(metre.downbeats)
+    if with_beats:
+        return replace(metre, downbeats=lines, beats=outside(metre.beats))
+    # With no bar left, the analyser would choose the time signature anew.
+    return replace(metre, downbeats=lines, stated_signature=metre.stated_signature or not len(lines))
 
 
 def _counted(metre: Metre, times: Array) -> Array:

@@ -30,7 +30,7 @@ def move_beat(performance: Performance, time: float, to: float) -> Performance:
     moved = metre.warped(lambda times: np.where(abs(times - old) < 1e-3, new, times))
     # Stated beats with no others between them tell the tempo, which one alone would get wrong.
     stated = np.union1d(moved.stated_beats, moved.beats[max(index - 1, 0) : index + 2])
-    return replace(performance, metre=replace(moved, stated_beats=stated))
+    return replace(performance, metre=replace(moved, stated_beats=stated, stated_tempo=metre.stated_tempo))
 
 
 def tap_beats(performance: Performance, times: Sequence[float]) -> Performance:
@@ -48,15 +48,43 @@ def tap_beats(performance: Performance, times: Sequence[float]) -> Performance:
         lag = np.median((taps - struck)[near]) if near.any() else 0
         taps = np.unique(np.where(near, struck, taps - lag))
 
-    start, end = taps[0] - period / 2, taps[-1] + period / 2
+    old = np.diff(np.interp(taps, metre.beats, np.arange(len(metre.beats))))
+    same_pulse = abs(np.log(max(np.median(old), 1e-3))) < _SAME_PULSE
+    return _with_beats(performance, metre, taps, same_pulse or all_stated(metre.beats, metre.stated_beats))
+
+
+def add_beat(performance: Performance, time: float) -> Performance:
+    """A beat was missed at `time`. The later bars are counted again."""
+    metre = analysed_metre(performance)
+    check_times(performance, time)
+    if abs(metre.beats - time).min() < _CLOSEST_SECONDS:
+        raise UsageError("There is a beat there already. Choose a note between two beats.")
+    index = int(np.searchsorted(metre.beats, time))
+    return _with_beats(performance, metre, np.union1d(metre.beats[max(index - 2, 0) : index + 2], [time]))
+
+
+def remove_beat(performance: Performance, time: float) -> Performance:
+    """The beat nearest to `time` is one too many, as in a pause. The later bars are counted again."""
+    metre = analysed_metre(performance)
+    check_times(performance, time)
+    if len(metre.beats) <= _FEWEST_TAPS:
+        raise UsageError("The piece is too short for that.")
+    index = int(nearest(metre.beats[1:-1], np.array(time))) + 1
+    gone, following = metre.beats[index : index + 2]
+    metre = replace(metre, stated_downbeats=np.setdiff1d(own_lines(metre), [gone])).with_signatures(
+        [(float(following) if at == gone else at, one) for at, one in metre.signatures]
+    )
+    return _with_beats(performance, metre, np.setdiff1d(metre.beats[max(index - 2, 0) : index + 3], [gone]))
+
+
+def _with_beats(performance: Performance, metre: Metre, taps: Array, same_pulse: bool = True) -> Performance:
+    """With `taps` as the only beats of their stretch. Without the `same_pulse`, later ones are dropped."""
+    margin = np.diff(taps).min() / 2
+    start, end = taps[0] - margin, taps[-1] + margin
 
     def outside(beats: Array) -> Array:
         return np.asarray(beats[(beats < start) | (beats > end)])
 
-    old = np.diff(np.interp(taps, metre.beats, np.arange(len(metre.beats))))
-    same_pulse = abs(np.log(max(np.median(old), 1e-3))) < _SAME_PULSE or all_stated(
-        metre.beats, metre.stated_beats
-    )
     tapped = replace(
         metre,
         beats=np.union1d(outside(metre.beats), taps),
@@ -107,7 +135,9 @@ def _counted_at(performance: Performance, metre: Metre, places: Array, lines: Ar
     if len(beats) < 2:
         raise UsageError("The piece is too short for that.")
     tempo = 60 / float(np.median(np.diff(beats)))
-    check_range("tempo", tempo, SLOWEST_TEMPO, QUICKEST_TEMPO)
+    if not SLOWEST_TEMPO <= tempo <= QUICKEST_TEMPO:
+        limits = f"{SLOWEST_TEMPO} to {QUICKEST_TEMPO}"
+        raise UsageError(f"That would make {tempo:.0f} beats a minute, and a score can have from {limits}.")
     counted = replace(
         metre,
         beats=beats,

@@ -9,7 +9,7 @@ from notewright.errors import UsageError
 from notewright.instruments import PITCHES
 from notewright.performance import FLATTEST, SHARPEST, UNKNOWN, Key, Performance
 from notewright.performance.changes import without_repeats
-from notewright.performance.stating import SAME_TIME_SECONDS
+from notewright.performance.stating import SAME_TIME_SECONDS, restated_tempo
 
 _LEAD_SECONDS = 0.25
 
@@ -50,31 +50,32 @@ def cut(performance: Performance, start: float | None = None, end: float | None 
     if spare := performance.spare:
         heard = spare.notes[(spare.notes.onset >= first) & (spare.notes.onset < stop)]
         performance = replace(performance, spare=replace(spare, notes=heard))
-    return replace(performance, pedal=performance.pedal.clip(zero, end)).retimed(shift=-zero)
+    metre, source = performance.metre and restated_tempo(performance.metre), performance.source
+    moved = replace(performance, metre=metre, pedal=performance.pedal.clip(zero, end)).retimed(shift=-zero)
+    return replace(moved, source=replace(moved.source, start=source.start + float(zero)))
 
 
 def transpose(performance: Performance, semitones: int) -> Performance:
     """Each key takes the simpler of its names. The recording no longer fits, and is let go."""
     if not semitones:
         return performance
-    notes = performance.notes
+    notes, source = performance.notes, performance.source.without_recording()
     check_range("transposed pitch", notes.pitch + float(semitones), 0, PITCHES - 1)
     times, keys = zip(*performance.keys or [(-np.inf, Key())], strict=True)
     fifths = np.array([key.fifths for key in keys])
-    steps = (fifths + 7 * semitones + 6) % 12 - 6 - fifths if semitones % 12 else 0 * fifths
+    steps = np.array([key.transposed(semitones).fifths for key in keys]) - fifths
     spelling = notes.spelling
     if spelling is not None:
         moved = spelling + steps[np.searchsorted(times[1:], notes.onset + SAME_TIME_SECONDS)]
         spelling = np.where((spelling != UNKNOWN) & (moved >= FLATTEST) & (moved <= SHARPEST), moved, UNKNOWN)
     (_, first), *changes = without_repeats(
-        (time, replace(key, fifths=key.fifths + step))
-        for time, key, step in zip(times, keys, steps.tolist(), strict=True)
+        (time, key.transposed(semitones)) for time, key in zip(times, keys, strict=True)
     )
     return replace(
         performance,
         notes=replace(notes, pitch=notes.pitch + semitones, spelling=spelling),
         key=performance.key and first,
         key_changes=tuple(changes),
-        source=performance.source.without_recording(),
+        source=replace(source, transposition=source.transposition + semitones if performance.key else 0),
         spare=None,
     )

@@ -140,7 +140,7 @@ class Metre:
         tempo = self.stated_tempo
         if tempo:
             span = self.beats[[0, -1]] if len(self.beats) > 1 else np.arange(2.0)
-            tempo *= float(np.ptp(span) / np.ptp(move(span)))
+            tempo *= round(float(np.ptp(span) / np.ptp(move(span))), 9)
         return replace(moved, changes=warped(self.changes, move), stated_tempo=tempo)
 
     def between(self, start: float, end: float) -> Self:

@@ -17,7 +17,8 @@ class Source:
     """The performance's time zero lies `start` seconds into the file `audio`.
 
     `track` is the audio track that was asked for, from 1. `tuning` has `(seconds, cents above A440)` for each
-    change in the tuning that was corrected, and `tuning_cents` is its median over time.
+    change in the tuning that was corrected, and `tuning_cents` is its median over time. `transposition` is
+    how many semitones the notes lie above what was played, so that their score can be the same in any key.
     """
 
     title: str = ""
@@ -29,6 +30,7 @@ class Source:
     tuning: Changes[float] = ()
     gain_control_undone: bool = False
     composer: str = ""
+    transposition: int = 0
 
     def cents_at(self, seconds: Array) -> Array:
         """The tuning at those times."""

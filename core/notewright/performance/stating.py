@@ -39,6 +39,14 @@ def is_off_tempo(beats: Array, tempo: float) -> bool:
     return bool(abs(np.log(np.median(np.diff(beats)) * tempo / 60)) > _TEMPO_TOLERANCE)
 
 
+def restated_tempo(metre: Metre) -> Metre:
+    """With any stated tempo as the beats now have it, so that it does not send them to be found again."""
+    if not metre.stated_tempo or len(metre.beats) < 2:
+        return metre
+    tempo = 60 / float(np.median(np.diff(metre.beats)))
+    return replace(metre, stated_tempo=tempo if SLOWEST_TEMPO <= tempo <= QUICKEST_TEMPO else None)
+
+
 def with_tempo(metre: Metre, tempo: float, onsets: Array) -> Metre:
     """Stated beats at about that tempo stay. Others go, with all their bar lines but the first."""
     if len(metre.beats) < 2 or not all_stated(metre.beats, metre.stated_beats):

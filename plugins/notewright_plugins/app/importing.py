@@ -35,7 +35,6 @@ class Job:
     title: str
     share: float = 0
     error: str = ""
-    warnings: list[str] = field(default_factory=list)
     cancelled: Event = field(default_factory=Event)
 
     def report(self, share: float) -> None:
@@ -80,11 +79,14 @@ class Importer:
 
     def run(self, job: Job, path: Path, project: Project) -> None:
         """Makes the project of that file in its inbox. Until the end, a kill leaves it to be done again."""
-        with _collected(job.warnings):
+        with _collected() as warnings:
             performance = self._readers.read(path) if self.holds_notes(path) else self._transcribed(job, path)
         _check_length(path, performance.duration)
         if len(performance.notes) > MOST_NOTES:
             raise InputError(f"{path}: has more than the app's {MOST_NOTES:,} notes. Use 'engine convert'.")
+        if not len(performance.notes):
+            warnings.append(f"{path}: no piano notes were found in it.")
+        project.keep_warnings([_for_the_page(text, path) for text in warnings])
         job.report(_TRANSCRIBING_SHARE)
         source = performance.source
         audio = source.audio and project.folder / safe_name(source.audio.name)
@@ -105,14 +107,20 @@ class Importer:
         )
 
 
+def _for_the_page(warning: str, path: Path) -> str:
+    advice = " That is on the command line: write --format json there, and open the result here."
+    return warning.replace(str(path), path.name) + advice * (" --" in warning)
+
+
 def _check_length(path: Path, seconds: float) -> None:
     if seconds > 60 * LONGEST_MINUTES:
         raise InputError(f"{path}: is longer than the app's {LONGEST_MINUTES} minutes. Split it.")
 
 
 @contextmanager
-def _collected(warnings: list[str]) -> Iterator[None]:
+def _collected() -> Iterator[list[str]]:
     """The page shows what the command line would print, such as that a recording is cut off."""
+    warnings: list[str] = []
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
@@ -120,6 +128,6 @@ def _collected(warnings: list[str]) -> Iterator[None]:
 
     logging.root.addHandler(collector := Collector(logging.WARNING))
     try:
-        yield
+        yield warnings
     finally:
         logging.root.removeHandler(collector)

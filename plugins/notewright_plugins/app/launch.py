@@ -7,12 +7,12 @@ import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from threading import Thread
 
 import uvicorn
 
 from notewright.errors import UsageError
-from notewright.io.files import write_atomically
 from notewright_plugins.app.library import Library, projects_folder
 from notewright_plugins.app.server import application
 
@@ -37,10 +37,13 @@ def serve(files: Sequence[Path], port: int, browser: bool) -> None:
     _log.info("Notewright is at that address until you press Ctrl-C. Projects are in %s.", library.folder)
 
     # Every user of the machine can read a browser's command line, so it gets a private file that leads on.
-    redirect = library.folder / f"open-{port}.html"
+    with NamedTemporaryFile("w", prefix="notewright-", suffix=".html", delete=False) as file:
+        file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
+    redirect = Path(file.name)
     if browser:
-        write_atomically(redirect, f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
         Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
+    else:
+        redirect.unlink()
     Thread(target=library.warm_up, daemon=True).start()
     config = uvicorn.Config(
         application(library, port, token),

@@ -74,8 +74,8 @@ class Library:
                 entry = {"id": folder.name, "title": folder.name, "edited": (folder / FILE).stat().st_mtime}
                 with suppress(OSError, ValueError):
                     entry |= json.loads((folder / SUMMARY).read_bytes())
-                job = jobs.pop(folder.name, None)
-                listed.append(entry | {"warnings": list(map(self.plain, job.warnings if job else ()))})
+                jobs.pop(folder.name, None)
+                listed.append(entry)
         pending = [
             {"id": id, "title": job.title, "share": job.share, "error": job.error} for id, job in jobs.items()
         ]

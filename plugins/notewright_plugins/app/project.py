@@ -23,22 +23,30 @@ from notewright_plugins.lib.review import look
 from notewright_plugins.lib.review.piece import piece_data
 
 FILE, SUMMARY, _HISTORY = "project.json", ".summary.json", ".history"
+_WARNINGS = ".warnings.json"
 _TRAVELS = {"undo": -1, "redo": 1}
+_TIMES = {"time", "times", "onset", "start", "end", "lift", "press"}
 _REMEMBERED_STATES = 20
 _EXPORTING = Lock()  # The libraries that draw are not thread-safe.
 
 
 @dataclass
 class Edit:
-    """`undo`, `redo` or one of `notewright.edits`. One that is `continued` is undone with the one before."""
+    """`undo`, `redo` or one of `notewright.edits`. One that is `continued` is undone with the one before.
+
+    start: the piece's `source.start` as the user saw it. A cut changes that, and the meaning of every time.
+    """
 
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
     continued: bool = False
+    start: float | None = None
 
     def __call__(self, performance: Performance) -> Performance:
         if self.name not in edits.__all__:
             raise UsageError(f"There is no edit '{self.name}'. {suggest(self.name, edits.__all__)}")
+        if self.start not in (None, performance.source.start) and _TIMES & self.arguments.keys():
+            raise UsageError("A cut has just moved the music, so that edit was not made. Make it again.")
         try:
             return _checked(self.name)(performance, **self.arguments)
         except ValidationError as error:
@@ -62,25 +70,37 @@ class Project:
         self._store(History.open(self.folder / _HISTORY), "", performance)
         self._summarise(performance)
 
+    def keep_warnings(self, warnings: list[str]) -> None:
+        """Those of its import."""
+        if warnings:
+            write_atomically(self.folder / _WARNINGS, json.dumps(warnings))
+
     def view(self) -> dict[str, Any]:
         """What the page shows."""
         return self.apply([])
 
     def apply(self, steps: Sequence[Edit]) -> dict[str, Any]:
-        """Saves each in turn, and gives the view. One that is refused ends them."""
+        """Saves each in turn, and gives the view. It says why any were `refused`."""
+        refused = []
         with self._present() as (history, performance):
             for edit in steps:
                 if edit.name in _TRAVELS:
                     performance = self._travel(history, _TRAVELS[edit.name])
                     continue
-                performance = self._formats.analyse(edit(performance))
+                try:
+                    performance = self._formats.analyse(edit(performance))
+                except UsageError as error:
+                    refused.append(str(error))
+                    continue
                 continued = edit.continued and history.steps[history.place].name == edit.name
                 self._store(history, edit.name, performance, in_place=continued)
             summary = self._summarise(performance)
-        present, redone = history.steps[history.place], history.step(1)
+        present, redone, warnings = history.steps[history.place], history.step(1), self.folder / _WARNINGS
         return {
             **piece_data(performance, self.media.index(performance.source)),
             **summary,
+            "refused": refused,
+            "warnings": json.loads(warnings.read_bytes()) if warnings.exists() else [],
             "revision": present.revision,
             "undo": present.name if history.step(-1) else None,
             "redo": redone.name if redone else None,

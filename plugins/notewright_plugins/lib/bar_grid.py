@@ -45,7 +45,8 @@ def bar_grid(
     early = Fraction(round(np.interp(first_onset, times, places) * 24), 24)
     places, times, opening = places[first:], times[first:], Fraction(0)
     if early < 0 and first_onset < times[0]:
-        opening = early
+        # Rounding must not make the pickup slower than a beat may be.
+        opening = early = min(early, -Fraction(ceil(24 * (times[0] - first_onset) / longest), 24))
         places, times = np.append(float(early), places), np.append(max(first_onset, 0), times)
     start = lines[0] - _lead_in(lines[0] - opening, times[0], pace, beat, beat * in_force[0].beats_per_bar)
     silent = times[0] >= _SHORTEST_QUARTER_S * _SIXTEENTH
@@ -80,7 +81,7 @@ def _lead_in(pickup: Fraction, silence: float, pace: float, beat: Fraction, bar:
     for unit in (bar, beat, _SIXTEENTH):
         length = max(round((pickup + rest) / unit), pickup // unit + 1) * unit
         suits = 1 / _MOST_STRETCH <= rest / (length - pickup) <= _MOST_STRETCH
-        if suits and silence / (length - pickup) < _LONGEST_QUARTER_S:
+        if suits and _SHORTEST_QUARTER_S < silence / (length - pickup) < _LONGEST_QUARTER_S:
             return Fraction(length)
     return Fraction(max(length, ceil((pickup + silence / _LONGEST_QUARTER_S) / _SIXTEENTH) * _SIXTEENTH))
 

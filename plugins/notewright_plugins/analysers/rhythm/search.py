@@ -39,6 +39,7 @@ class Constraints(NamedTuple):
     pause: a silence comes before it, after which the music may begin anywhere in a bar.
     trust: how far the network's place in the bar counts, from 0 to 1.
     compound: 1 where the time is known to be compound, 0 where it is simple, and else -1.
+    odd_cost: what an odd bar that ends there costs, beyond the usual.
     """
 
     beat: Array
@@ -46,6 +47,7 @@ class Constraints(NamedTuple):
     pause: Array
     trust: Array
     compound: Array
+    odd_cost: Array
 
 
 class Path(NamedTuple):
@@ -88,6 +90,7 @@ def search(steps: Steps, signatures: Sequence[TimeSignature], known: Constraints
     changes = change * (states.signature[lines, None] != states.signature).astype(np.float32)
     jumps = changes[:, on_beat] + odd_bar * (states.place[on_beat] > 0)
     breaks = changes + odd_bar + _BROKEN_BEAT_COST
+    odd, extra = (states.place[on_beat] > 0).astype(np.float32), known.odd_cost.tolist()
 
     # Only the totals are kept, and the way back is worked out along the one best path.
     history, totals = (
@@ -100,7 +103,9 @@ def search(steps: Steps, signatures: Sequence[TimeSignature], known: Constraints
             evidence = _evidence(steps, known, slice(step, step + _BLOCK), signatures, states)
         if step:
             totals = (totals.take(states.origins[likely[step]]) + gains[step, :, None]).max(axis=0)
-            totals[lines] = np.maximum((totals[on_beat] - jumps).max(axis=1), -breaks[:, best])
+            totals[lines] = np.maximum(
+                (totals[on_beat] - jumps - extra[step] * odd).max(axis=1), -breaks[:, best] - extra[step]
+            )
             if pause:
                 totals = np.maximum(totals, -_PAUSE_COST - changes[states.signature, best] / 4)
         totals += evidence[step % _BLOCK]
@@ -111,14 +116,16 @@ def search(steps: Steps, signatures: Sequence[TimeSignature], known: Constraints
     path, state = np.zeros((count, 2), int), best
     for step in range(count - 1, 0, -1):
         before, signature = history[step - 1].astype(np.float32), states.signature[state]
-        targets, costs = (on_beat, jumps[signature]) if not states.place[state] else (np.array([state]), 0)
+        targets, costs = np.array([state]), 0
+        if not states.place[state]:
+            targets, costs = on_beat, jumps[signature] + extra[step] * odd
         origins = states.origins[likely[step, :, None], targets]
         options = before[origins] + gains[step, :, None] - costs
         way, best = int(options.argmax()), int(before.argmax())
         origin, advance = origins.flat[way], VALUES[likely[step, way // len(targets)]]
         if known.pause[step] and options.flat[way] < -_PAUSE_COST - changes[signature, best] / 4:
             origin, advance = best, states.length[best] - states.place[best] + states.place[state]
-        elif not states.place[state] and options.flat[way] < -breaks[signature, best]:
+        elif not states.place[state] and options.flat[way] < -breaks[signature, best] - extra[step]:
             origin, advance = best, states.beat[best] - states.place[best] % states.beat[best]
         path[step], state = (state, advance), origin
     path[0, 0] = state

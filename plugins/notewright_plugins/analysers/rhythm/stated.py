@@ -125,7 +125,10 @@ def _gaps(metre: Metre, onsets: Array) -> list[_Stretch]:
 
 def _filled(performance: Performance, metre: Metre, gap: _Stretch) -> Metre:
     """With the gap searched in the time signature that it has, and the rest as it is."""
-    found, (start, stop, _) = _search(performance, metre, gap, True), gap
+    beats, (start, stop, _) = gap.own(metre.beats), gap
+    # A stated tempo is that of the whole piece, and this passage may have another.
+    tempo = 60 / float(np.median(np.diff(beats))) if metre.stated_tempo and len(beats) > 1 else None
+    found = _search(performance, replace(metre, stated_tempo=tempo), gap, True)
 
     def spliced(old: Array, new: Array) -> Array:
         return np.union1d(old[(old < start - SAME_TIME_SECONDS) | (old > stop - SAME_SECONDS)], new)
@@ -146,7 +149,11 @@ def _carried_on(metre: Metre, onsets: Array) -> Metre:
     stray = (onsets < metre.beats[0]) | (onsets > metre.beats[-1])
     if stray.sum() > min(_MOST_STRAY_NOTES, _STRAY_SHARE * len(onsets)):
         return metre
-    beats = covering(metre.beats, onsets)
+    wider = covering(metre.beats, onsets)
+    beats = np.union1d(
+        wider[wider < metre.beats[0] - SAME_TIME_SECONDS],
+        np.append(metre.beats, wider[wider > metre.beats[-1]]),
+    )
     stated = beats if all_stated(metre.beats, metre.stated_beats) else metre.stated_beats
     return replace(metre, beats=beats, stated_beats=stated)
 

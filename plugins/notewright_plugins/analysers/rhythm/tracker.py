@@ -23,6 +23,7 @@ _FEWEST_CHORDS = 4
 _TAPPED_GAP = 1.5  # of the usual one between stated beats, within which no other beat lies
 _PAUSE_S, _PAUSE_QUARTERS = 4.0, 6
 _TIMED_GAP_SPREAD = 0.2
+_HELD_BARS, _NEAR_ODD_BAR_COST = 4, 10.0
 _SURER, _SURE_BARS = 0.1, 4  # in the mean chance of the downbeats within so many bars
 
 _log = logging.getLogger(__name__)
@@ -103,7 +104,9 @@ def _find_beats(tagger: Tagger, known: Metre, signatures: Sequence[TimeSignature
     gaps = np.diff(times, prepend=times[0])
     pause = (gaps > _PAUSE_S) & (gaps > _PAUSE_QUARTERS * np.exp(pace))
     path = _mended(
-        steps, signatures, Constraints(beat, downbeat, pause, np.ones(len(times)), np.full(len(times), -1))
+        steps,
+        signatures,
+        Constraints(beat, downbeat, pause, np.ones(len(times)), np.full(len(times), -1), 0 * times),
     )
     weight = np.where(beat, np.inf, chords.size[steps.chord])
     return lay_out(path, signatures, times, pace, weight, pause, steps.swing)
@@ -129,7 +132,9 @@ def _count_bars(tagger: Tagger, known: Metre, signatures: Sequence[TimeSignature
     compound = np.array([signature.compound for signature in known.signatures_at(beats)], int)
     trust = np.full(len(beats), max(1, len(heard.times) / len(beats)))
     path = _mended(
-        steps, signatures, Constraints(every, np.isin(beats, known.stated_downbeats), none, trust, compound)
+        steps,
+        signatures,
+        Constraints(every, np.isin(beats, known.stated_downbeats), none, trust, compound, 0 * beats),
     )
     lines = np.flatnonzero(path.place == 0) if (path.place == 0).any() else np.zeros(1, int)
     changes = [(float(beats[line]), signatures[path.signature[line]]) for line in lines.tolist()]
@@ -151,15 +156,25 @@ def _mended(steps: Steps, signatures: Sequence[TimeSignature], known: Constraint
     bars = np.array([beat_ticks(one) * one.beats_per_bar for one in signatures])[free.signature]
     irregular = (np.roll(free.place, 1) + free.advance) % bars != free.place
     run = np.cumsum(irregular | (free.signature != np.roll(free.signature, 1)) | known.pause)
-    # Each step goes by the nearest stated downbeat.
+    # Each step goes by the nearest stated downbeat, but not by one that only closes the passage.
     lines = np.flatnonzero(known.downbeat)
+    lines = lines[:-1] if len(lines) > 1 and lines[-1] == len(run) - 1 else lines
     line = lines[nearest(lines, np.arange(len(run)))]
-    out = wrong[line] & (run[line] == run)
+    away = abs((place := np.cumsum(free.advance / bars)) - place[line])
+    out = run[line] == run
     if len(heard := np.flatnonzero(free.place == 0)):
-        sure = np.interp(np.arange(len(run)), heard, moving_mean(downbeat_chances(steps)[heard], _SURE_BARS))
-        surer = np.cumsum(sure > sure[line] + _SURER)
+        chances = moving_mean(downbeat_chances(steps)[heard], _SURE_BARS)
+        sure = np.interp(place, place[heard], chances)
+        # It is less sure in the first bars that it is shown, which says nothing of the music.
+        there = np.maximum(sure[line], np.interp(place[line] + _HELD_BARS, place[heard], chances))
+        surer = np.cumsum(sure > there + _SURER)
         out &= surer == surer[line]
-    return search(steps, signatures, known._replace(trust=known.trust * ~out))
+    out = wrong[line] & (out | (away <= _HELD_BARS))
+    # An odd bar, if one is needed, goes as far from the stated line as it can.
+    reach = np.zeros(len(run))
+    np.maximum.at(reach, line, away * out)
+    odd_cost = _NEAR_ODD_BAR_COST * out * (1 - away / (reach[line] + 1))
+    return search(steps, signatures, known._replace(trust=known.trust * ~out, odd_cost=odd_cost))
 
 
 def _stated_periods(known: Metre, times: Array) -> Array | None:

@@ -11,8 +11,8 @@ const UNREACHABLE = "Notewright has stopped. Run “engine app” again: all tha
  */
 export async function request(method, path, body, options) {
   const sent = body === undefined || body instanceof Blob ? body : JSON.stringify(body);
-  const response = await fetch(path, { method, body: sent, ...options }).catch((error) => {
-    throw options?.signal?.aborted ? error : new Error(UNREACHABLE);
+  const response = await fetch(path, { method, body: sent, ...options }).catch(() => {
+    throw new Error(UNREACHABLE);
   });
   if (response.ok) return response;
   throw new Error(response.status === 403 ? await response.text() : (await response.json()).error);

@@ -37,6 +37,18 @@ export function barCommands(viewer, project) {
       enabled: counted,
       run: tapper(viewer, project),
     },
+    addBeat: {
+      label: "A beat is missing here",
+      keys: ["i"],
+      enabled: counted,
+      run: () => project.edit("add_beat", { time: viewer.here }),
+    },
+    removeBeat: {
+      label: "This beat is one too many",
+      keys: ["Shift+i"],
+      enabled: counted,
+      run: () => project.edit("remove_beat", { time: viewer.here }),
+    },
     halve: { label: "Halve the note values", keys: ["q"], enabled: counted, run: () => project.edit("halve_values") },
     double: {
       label: "Double the note values",

@@ -49,6 +49,8 @@ export class Editor {
 
   async close() {
     this.viewer.player.pause();
+    // Now and not in the next frame, so that taps are sent to this project.
+    this.viewer.dispatchEvent(new Event("change"));
     await this.project.close();
   }
 

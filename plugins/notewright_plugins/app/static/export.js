@@ -21,8 +21,14 @@ export function connectExport(project) {
   const [title, composer] = ["title", "composer"].map((name) => find(`[name=${name}]`, HTMLInputElement, form));
 
   function showOptions() {
-    const taken = ["transpose", ...(chosen().dataset.options?.split(" ") ?? [])];
-    for (const { label, field } of fields) label.hidden = !taken.includes(field.name);
+    // A project file is the user's own copy, so it stays in its key.
+    const taken = [
+      ...(chosen().value === "json" ? [] : ["transpose"]),
+      ...(chosen().dataset.options?.split(" ") ?? []),
+    ];
+    const transposed = find("[name=transpose]", HTMLSelectElement, form).value !== "0";
+    for (const { label, field } of fields)
+      label.hidden = !taken.includes(field.name) || (transposed && field.name === "recording");
   }
 
   /** Only those that the user has changed, so that the rest are the command line's defaults. */
@@ -50,7 +56,9 @@ export function connectExport(project) {
         format: chosen().value,
         options: options(),
       });
-      download(await response.blob(), (title.value.trim() || "Untitled") + response.headers.get("X-Suffix"));
+      const semitones = Number(options().transpose ?? 0);
+      const key = semitones ? ` (${semitones > 0 ? "+" : ""}${semitones})` : "";
+      download(await response.blob(), (title.value.trim() || "Untitled") + key + response.headers.get("X-Suffix"));
       dialog.close();
     } catch (error) {
       element("export-fault").textContent = error instanceof Error ? error.message : "";

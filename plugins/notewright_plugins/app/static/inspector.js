@@ -2,10 +2,14 @@
 
 import { create, element, find, setText } from "../../lib/review/static/dom.js";
 import { keyName, spellingName } from "../../lib/review/static/names.js";
+import { interpolate } from "../../lib/review/static/numbers.js";
 
 /** @import { Bar } from "../../lib/review/static/piece.js" */
 /** @import { NoteEdits } from "./notes.js" */
 
+const NOT_SAVED =
+  "Your last edit was not saved. If Notewright has stopped, run “engine app” again and use the new page.";
+const FRACTIONS = { 2: ["", "½"], 3: ["", "⅓", "⅔"] };
 const SIGNATURES = [
   "2/4",
   "3/4",
@@ -77,7 +81,12 @@ function connectHeading({ project, viewer }) {
   project.addEventListener("saving", () => {
     setText("saved", project.failed ? "Not saved" : project.busy ? "Saving…" : "Saved");
     element("saved").classList.toggle("error", project.failed);
-    setText("facts", project.state.facts);
+    const { facts, warnings, undo } = project.state;
+    setText("facts", facts);
+    setText("warnings", warnings.join("\n"));
+    // Those of the import stay in sight until the first edit.
+    setText("notice", project.failed ? NOT_SAVED : undo ? "" : warnings.join("\n"));
+    element("notice").hidden = !element("notice").textContent;
     document.title = `${project.state.title || "Untitled"} · Notewright`;
     viewer.refresh("controls");
   });
@@ -100,7 +109,8 @@ function connectNotes(edits) {
     const { sensitivity } = project.state;
     element("hearing").hidden = sensitivity === null;
     if (!sliding && !project.busy) slider.valueAsNumber = sensitivity ?? 0.5;
-    setText("count", `${viewer.piece.notes.length.toLocaleString("en")} notes`);
+    const count = viewer.piece.notes.length;
+    setText("count", `${count.toLocaleString("en")} note${count === 1 ? "" : "s"}`);
     const [names, [first]] = [edits.spellings, viewer.selected];
     for (const [index, button] of spellings.entries()) {
       const spelling = names[index];
@@ -144,7 +154,7 @@ function connectBars({ viewer, project }) {
     time.value = signature;
     key.value = JSON.stringify({ fifths, minor });
     swing.value = JSON.stringify(piece.data.swing);
-    pickup.value = String(pickupBeats(piece.bars[0], piece.bars[1], piece.onsets[0]));
+    showPickup(pickup, piece.bars, piece.onsets[0] ?? 0);
     setText("from-bar", shown === piece.bars[0] ? "From the start" : `From bar ${number} on`);
   }
   viewer.addEventListener("change", show);
@@ -159,14 +169,26 @@ function connectBars({ viewer, project }) {
 }
 
 /**
- * How many beats, to the nearest half, lie between the first note and the first bar line.
- * @type {(first: Bar, second: Bar | undefined, onset: number) => number}
+ * Offers each eighth of the first bar, and chooses the one nearest to its first note.
+ * @type {(field: HTMLSelectElement, bars: Bar[], onset: number) => void}
  */
-function pickupBeats(first, second, onset) {
-  if (!second) return 0;
-  const beat = (second.end - second.start) / second.beats.length;
-  const opensBar = first.number > 0 && onset - first.start < beat / 8;
-  const lead =
-    first.beats.length > 1 ? (first.beats[1] - onset) / beat + first.beats.length - 1 : (first.end - onset) / beat;
-  return opensBar ? 0 : Math.round(2 * lead) / 2;
+function showPickup(field, [first, second = first], onset) {
+  const { beats, end, firstBeat, compound } = first;
+  const [parts, count] = [compound ? 3 : 2, beats.length + firstBeat - 1];
+  const options = Array.from({ length: parts * count }, (_, index) => {
+    const label = `${Math.floor(index / parts) || ""}${FRACTIONS[compound ? 3 : 2][index % parts]} beat${index > parts ? "s" : ""}`;
+    return new Option(index ? label : "None", String(index / parts));
+  });
+  if (options.map(({ text }) => text).join() !== [...field.options].map(({ text }) => text).join())
+    field.replaceChildren(...options);
+  // A pickup may begin within a beat, whose length is then taken from the next bar.
+  const whole = (second.end - second.start) / second.beats.length;
+  const cut = first.number === 0 && (beats[1] ?? end) - beats[0] < 0.8 * whole;
+  const times = [cut ? (beats[1] ?? end) - whole : beats[0], ...beats.slice(1), end];
+  const lead = interpolate(
+    onset,
+    times,
+    times.map((_, index) => beats.length - index),
+  );
+  field.selectedIndex = Math.round(parts * lead) % options.length;
 }

@@ -11,7 +11,6 @@ import { tell } from "./messages.js";
  * @property {string} [composer]
  * @property {string} [facts]
  * @property {number} [edited] in seconds since 1970
- * @property {string[]} [warnings]
  * @property {number} [share]
  * @property {string} [error]
  */
@@ -21,8 +20,8 @@ const POLL_MS = 120;
 export class Library {
   /** @type {Entry[]} */
   #entries = [];
-  /** Files on their way to the server. @type {Map<Entry, AbortController>} */
-  #uploads = new Map();
+  /** Files on their way to the server. @type {Set<Entry>} */
+  #uploads = new Set();
   /** @type {Map<string, HTMLElement>} */
   #rows = new Map();
   /** The import that is opened when it is done. */
@@ -40,7 +39,6 @@ export class Library {
     const done = this.#entries.find((entry) => entry.id === this.#awaited && entry.share === undefined);
     if (done) {
       this.#awaited = "";
-      done.warnings?.forEach(tell);
       location.hash ||= done.id;
     }
     clearTimeout(this.#timer);
@@ -94,8 +92,8 @@ export class Library {
    * @type {(title: string, path: string, file?: File) => Promise<string>}
    */
   async #begin(title, path, file) {
-    const [entry, controller] = [{ id: crypto.randomUUID(), title, share: 0 }, new AbortController()];
-    this.#uploads.set(entry, controller);
+    const entry = { id: crypto.randomUUID(), title, share: 0 };
+    this.#uploads.add(entry);
     this.#show();
     try {
       // A folder that is dropped looks like a file until it is read.
@@ -105,9 +103,14 @@ export class Library {
         .catch(() => {
           throw new Error(`${title}: cannot be read. If it is a folder, drop the files in it.`);
         });
-      return (await ask("POST", path, file, { signal: controller.signal })).id;
+      const { id } = await ask("POST", path, file);
+      const cancelled = !this.#uploads.has(entry);
+      // From now on its row's button cancels the import.
+      entry.id = id;
+      if (cancelled) await ask("DELETE", `projects/${id}`);
+      return cancelled ? "" : id;
     } catch (error) {
-      if (!controller.signal.aborted) tell(error);
+      tell(error);
       return "";
     } finally {
       this.#uploads.delete(entry);
@@ -116,7 +119,7 @@ export class Library {
 
   /** Rows are kept while they can be, so that the focus and a click in progress outlast a refresh. */
   #show() {
-    const entries = [...this.#uploads.keys(), ...this.#entries];
+    const entries = [...this.#uploads, ...this.#entries];
     const rows = new Map();
     for (const entry of entries) {
       const key = JSON.stringify({ ...entry, share: entry.share === undefined });
@@ -142,7 +145,7 @@ export class Library {
     const button = find("button", HTMLButtonElement, row);
     button.textContent = entry.error ? "Dismiss" : "Cancel";
     button.onclick = () =>
-      this.#uploads.has(entry) ? this.#uploads.get(entry)?.abort() : this.#change("DELETE", `projects/${entry.id}`);
+      this.#uploads.delete(entry) ? this.#show() : this.#change("DELETE", `projects/${entry.id}`);
     return row;
   }
 

@@ -5,8 +5,8 @@ import { ask } from "./api.js";
 import { tell } from "./messages.js";
 
 /** @import { Note, PieceData } from "../../lib/review/static/piece.js" */
-/** @typedef {PieceData & {facts: string, revision: string, undo: string | null, redo: string | null}} State */
-/** @typedef {{name: string, arguments: object, continued: boolean}} Edit */
+/** @typedef {PieceData & {facts: string, refused: string[], warnings: string[], revision: string, undo: string | null, redo: string | null}} State */
+/** @typedef {{name: string, arguments: object, continued: boolean, start: number}} Edit */
 
 const tabs = new BroadcastChannel("notewright");
 
@@ -61,7 +61,12 @@ export class Project extends EventTarget {
    */
   edit(name, values = {}, { notes, continued = false, supersedes = false } = {}) {
     const superseded = supersedes && this.#waiting.at(-1)?.name === name ? this.#waiting.pop() : undefined;
-    this.#waiting.push({ name, arguments: values, continued: superseded?.continued ?? continued });
+    this.#waiting.push({
+      name,
+      arguments: values,
+      start: this.piece.data.start,
+      continued: superseded?.continued ?? continued,
+    });
     if (notes) this.#show(new Piece(this.piece.data, notes));
     this.#send();
   }
@@ -78,16 +83,14 @@ export class Project extends EventTarget {
     if (!this.id) return;
     if (edits.length) this.#report(true, this.failed);
     const [before, optimistic] = [this.state, this.piece];
-    let failed = false;
+    let failed = this.failed && !edits.length;
     try {
       this.state = await this.#post(edits, false);
+      for (const cause of this.state.refused) tell(new Error(cause));
     } catch (error) {
       tell(error);
-      this.#waiting = [];
-      this.state = await this.#post([], false).catch(() => {
-        failed = true;
-        return before;
-      });
+      failed = true;
+      this.state = await this.#post([], false).catch(() => before);
     }
     if (edits.length) tabs.postMessage(this.id);
     if (this.#waiting.length) return;

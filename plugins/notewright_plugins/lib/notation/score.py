@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from notewright import Key, Metre, Notes, Performance
+from notewright import Key, Metre, Performance
 from notewright.performance import LEFT_HAND, ORNAMENTS, RIGHT_HAND, UNKNOWN
 from notewright.performance.stating import all_stated
 from notewright_plugins.lib.notation.bars import Bar, find_bars, keys_by_tick
@@ -61,7 +61,7 @@ def build_score(performance: Performance) -> Score:
         staves = [_staff(([], []), bars, [], [], timeline, hand) for hand in _HANDS]
         return Score(source.title, source.composer, timeline, bars, staves, tempos)
 
-    heads = _heads(notes, placement, keys)
+    heads = _heads(performance, placement, keys)
     in_parts = is_in_four_parts(placement.tags.chords)
     hands = {hand: find_voices(performance, placement, hand, in_parts) for hand in _HANDS}
     spans = np.array(
@@ -102,8 +102,12 @@ def _staff(
     return Staff(write_staff(voices, bars, heads, fermatas), {bars[0].start: registers[first]} | changes)
 
 
-def _heads(notes: Notes, placement: Placement, keys: dict[int, Key]) -> list[Head]:
-    spellings, stated = spell(notes, placement.ticks, keys, placement.tags), notes.stated("ornament")
+def _heads(performance: Performance, placement: Placement, keys: dict[int, Key]) -> list[Head]:
+    notes, transposition = performance.notes, performance.source.transposition
+    spellings, stated = (
+        spell(notes, placement.ticks, keys, placement.tags, transposition),
+        notes.stated("ornament"),
+    )
     heads = list(map(Head, spellings, notes.velocity.tolist(), np.asarray(notes.id).tolist()))
     for index, figure in placement.figures.items():
         key = keys[max(tick for tick in keys if tick <= placement.ticks[index])]

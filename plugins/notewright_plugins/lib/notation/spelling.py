@@ -62,10 +62,13 @@ _CHORDS = {
 }
 
 
-def spell(notes: Notes, ticks: Array, keys: Mapping[int, Key], tags: Tags) -> list[Spelling]:
+def spell(
+    notes: Notes, ticks: Array, keys: Mapping[int, Key], tags: Tags, transposition: int
+) -> list[Spelling]:
     """Spells each note as stated, or else as the network, the local key, its chord and its line suggest.
 
-    `keys` are the signatures, by the tick from which each holds.
+    `keys` are the signatures, by the tick from which each holds. The network has heard the notes as they
+    were before their `transposition`, so they are spelt in that key and then moved.
     """
     pitches, stated = notes.pitch, notes.stated("spelling")
     order, alters, heard_keys = np.lexsort((pitches, ticks)), tags.log("alter"), tags.log("key")
@@ -74,9 +77,14 @@ def spell(notes: Notes, ticks: Array, keys: Mapping[int, Key], tags: Tags) -> li
         np.split(order, np.searchsorted(ticks[order], [*keys][1:])), keys.values(), strict=True
     ):
         if len(part):
-            places[part] = _places(
-                pitches[part], ticks[part], key, _heard_costs(alters[part], heard_keys[part], key)
+            played = key.transposed(-transposition)
+            heard = _heard_costs(alters[part], heard_keys[part], played)
+            places[part] = (
+                _places(pitches[part] - transposition, ticks[part], played, heard)
+                + key.fifths
+                - played.fifths
             )
+    places += 12 * (places < FLATTEST) - 12 * (places > SHARPEST)
     fits = (stated >= FLATTEST) & (stated <= SHARPEST) & ((7 * stated - pitches) % 12 == 0)
     places[fits] = stated[fits]
     return list(map(spelling_of, pitches.tolist(), places.tolist()))

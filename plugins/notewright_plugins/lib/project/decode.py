@@ -169,4 +169,5 @@ def _source(project: schema.Project, path: Path) -> Source:
         tuple(sorted((step.time, step.cents) for step in project.tuning)),
         project.gain_control_undone,
         project.composer,
+        project.transposition,
     )

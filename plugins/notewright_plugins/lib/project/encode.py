@@ -108,6 +108,7 @@ def _source(source: Source) -> dict[str, Any]:
         "tuning_cents": source.tuning_cents,
         "tuning": [{"time": seconds, "cents": cents} for seconds, cents in source.tuning] or None,
         "gain_control_undone": source.gain_control_undone or None,
+        "transposition": source.transposition or None,
     }
     given = {name: value for name, value in known.items() if value is not None}
     return {"title": source.title, "start": source.start, **given}

@@ -101,6 +101,7 @@ class Project:
     tuning_cents: Cents | None = None
     tuning: list[Tuning] = field(default_factory=list)
     gain_control_undone: bool = False
+    transposition: Annotated[int, Interval(ge=-127, le=127)] = 0
     key: Key | None = None
     key_changes: Annotated[list[KeyChange], _MOST_CHANGES] = field(default_factory=list)
     metre: Signature | None = None

@@ -93,6 +93,6 @@ def describe(performance: Performance, seconds: float) -> str:
     if metre is not None and len(metre.beats) > 1:
         tempo, *_ = tempo_marks(performance, Timeline.of(performance)).values()
         facts += [str(metre.signature), f"{tempo} beats a minute"]
-    if performance.source.start:
+    if performance.source.start and performance.source.audio:
         facts.append(f"from {clock(performance.source.start)} in the recording")
     return " · ".join(facts)

@@ -30,6 +30,7 @@ def piece_data(
     return {
         "title": source.title,
         "composer": source.composer,
+        "start": source.start,
         "duration": duration,
         "range": look.pitch_range(performance),
         "doubtfulBelow": doubtful_below,

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from notewright.arrays import Array
+from notewright.instruments import PITCHES
 from notewright.networks.runtime import Network, open_graph
 from notewright.performance import Metre, Notes, Performance
 from notewright.workers import cores, map_ahead
@@ -58,6 +59,7 @@ class Tagger:
     @staticmethod
     def of(performance: Performance) -> "Tagger":
         columns = np.array(performance.notes.columns, float)
+        columns[2] = (columns[2] - performance.source.transposition).clip(0, PITCHES - 1)
         return _tagger(columns.tobytes(), performance.pedal.astype(float).tobytes())
 
     def tags(self, metre: Metre | None = None, pace: Array | None = None) -> Tags:

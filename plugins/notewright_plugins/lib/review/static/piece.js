@@ -39,6 +39,7 @@ import { bisect } from "./numbers.js";
  * @typedef {object} PieceData
  * @property {string} title
  * @property {string} composer
+ * @property {number} start how much has been cut from its beginning
  * @property {number} duration
  * @property {Span} range the pitches to show
  * @property {number} doubtfulBelow

@@ -151,7 +151,7 @@ export class Player {
   /** @param {number} played */
   #timeAfter(played) {
     const [[first, last], time] = [this.#bounds, this.#from + played];
-    return this.loop && time >= last ? first + ((time - last) % (last - first)) : time;
+    return this.loop && time >= last && last > first ? first + ((time - last) % (last - first)) : time;
   }
 
   /** @param {Run} run */

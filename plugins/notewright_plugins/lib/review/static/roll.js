@@ -134,7 +134,7 @@ export class Roll {
       if ((bar.number - 1) % step !== 0 && bar !== bars[0]) continue;
       this.fill(stated ? colours.accent : colours.text, stated ? 0.9 : 0.3, [x, 3, 1, view.bottom - 3]);
       const [left, room] = [Math.max(x, KEYBOARD_WIDTH) + 5, view.x(bar.end) - Math.max(x, KEYBOARD_WIDTH)];
-      if (left > written && (room > 22 || step > 1 || x >= KEYBOARD_WIDTH)) {
+      if (left > written && (bar.number || room > 50) && (room > 22 || step > 1 || x >= KEYBOARD_WIDTH)) {
         const changed = bar.signature !== piece.barAt(bar.start - 0.2)?.signature || bar === piece.bars[0];
         this.#write(String(bar.number || "Pickup"), left, LANE_HEIGHT / 2 + 1, colours.text);
         if (changed && room > 80) this.#write(bar.signature, left + (bar.number ? 26 : 44), LANE_HEIGHT / 2 + 1);

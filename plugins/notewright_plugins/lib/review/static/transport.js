@@ -152,9 +152,9 @@ function moving(viewer) {
   });
   return {
     previousBeat: skip("Back a beat", "ArrowLeft", () => viewer.piece.beats, -1),
-    nextBeat: skip("On a beat", "ArrowRight", () => viewer.piece.beats, 1),
+    nextBeat: skip("Forward a beat", "ArrowRight", () => viewer.piece.beats, 1),
     previousBar: skip("Back a bar", "[", () => viewer.piece.barStarts, -1),
-    nextBar: skip("On a bar", "]", () => viewer.piece.barStarts, 1),
+    nextBar: skip("Forward a bar", "]", () => viewer.piece.barStarts, 1),
     rewind: { label: "To the start", keys: ["Home"], run: () => viewer.seek(0) },
     nextDoubtful: visit("Next doubtful note", "d", 1),
     previousDoubtful: visit("Previous doubtful note", "Shift+d", -1),

@@ -6,7 +6,7 @@ import { listenForGestures } from "./gestures.js";
 import { pitchName, usualSpelling } from "./names.js";
 import { clock, least } from "./numbers.js";
 import { prepare } from "./piano.js";
-import { byTime } from "./piece.js";
+import { byTime, EARLY_SECONDS } from "./piece.js";
 import { Player } from "./player.js";
 import { drawOverview, Roll } from "./roll.js";
 import { View } from "./view.js";
@@ -23,6 +23,7 @@ import { View } from "./view.js";
 
 const LEAD_IN_SECONDS = 1;
 const VISIT_SECONDS = 3;
+const LOOP_INSET_SECONDS = 0.2;
 
 /** Its events are "change", of the piece, the selection or the player; "seek"; and "frame". */
 export class Viewer extends EventTarget {
@@ -72,7 +73,8 @@ export class Viewer extends EventTarget {
    */
   open(piece) {
     this.player.pause();
-    this.player.change({ loop: null });
+    this.player.change({ loop: null, speed: 1 });
+    this.player.setMix({ metronome: false });
     this.show(piece);
     this.player.setMix({ sound: piece.data.media?.segments.length ? "recording" : "transcription", hands: "both" });
     this.view.showOpening();
@@ -86,16 +88,17 @@ export class Viewer extends EventTarget {
    * @param {Piece} piece
    */
   show(piece) {
-    const shift = (this.piece.data.media?.offset ?? 0) - (piece.data.media?.offset ?? 0);
+    const shift = this.piece.data.start - piece.data.start;
     this.piece = piece;
     this.view.duration = piece.duration;
     this.view.show(this.view.start + shift);
     this.selection = new Set([...this.selection].filter((id) => piece.byId.has(id)));
     this.press = piece.data.pedal.find(([down]) => Math.abs(down - (this.press?.[0] ?? -1)) < 1e-3) ?? null;
-    if (shift || this.player.position > piece.duration) {
-      this.player.change({ loop: null });
-      this.player.seek(this.player.position + shift);
-    }
+    const { loop } = this.player;
+    if (shift || (loop && loop[0] >= (piece.bars.at(-1)?.end ?? 0))) this.player.change({ loop: null });
+    // Its bar lines may have moved.
+    else if (loop) this.loopBars(loop[0] + LOOP_INSET_SECONDS, loop[1] - LOOP_INSET_SECONDS);
+    if (shift || this.player.position > piece.duration) this.player.seek(this.player.position + shift);
     this.refresh("roll", "overview", "controls");
   }
 
@@ -179,8 +182,11 @@ export class Viewer extends EventTarget {
     const bars = this.piece.barsWithin(Math.min(from, to), Math.max(from, to));
     const [start, end] = [bars[0]?.start, bars.at(-1)?.end];
     if (end === undefined || (this.player.loop?.[0] === start && this.player.loop[1] === end)) return;
+    const isNew = !this.player.loop;
     this.player.change({ loop: [start, end] });
-    if (this.player.position < start || this.player.position >= end) this.player.seek(start - 0.05);
+    const { position, playing } = this.player;
+    if ((isNew || playing) && (position < start - EARLY_SECONDS || position >= end))
+      this.player.seek(start - EARLY_SECONDS);
     this.refresh("roll");
   }
 
@@ -217,7 +223,7 @@ export class Viewer extends EventTarget {
   #showControls() {
     const [{ selected }, { doubtful }] = [this, this.piece];
     const index = selected.length === 1 ? doubtful.indexOf(selected[0]) : -1;
-    setText("doubtful", index < 0 ? `${doubtful.length || "None"} doubtful` : `${index + 1} of ${doubtful.length}`);
+    setText("doubtful", index < 0 ? `${doubtful.length} doubtful` : `${index + 1} of ${doubtful.length}`);
     setText("speed", `${Math.round(100 * this.player.speed)}%`);
     this.#describe(selected);
     this.commands.showStates();
