@@ -8,6 +8,7 @@ import { tell } from "./messages.js";
 /** @import { Project } from "./project.js" */
 
 const FEWEST_TAPS = 3;
+const NEW_PULSE_SHARE = 0.1;
 const [FIRST_WAIT_MS, WAITED_BEATS] = [4000, 2.5];
 
 /** @type {(viewer: Viewer, project: Project) => Record<string, Command>} */
@@ -74,9 +75,18 @@ function tapper(viewer, project) {
   let times = [];
   let timer = 0;
 
+  /** @param {number[]} tapped */
+  async function send(tapped) {
+    const before = project.state.beats.length;
+    project.edit("tap_beats", { times: tapped });
+    await project.settled();
+    const newPulse = Math.abs(project.state.beats.length / before - 1) > NEW_PULSE_SHARE;
+    if (newPulse) tell("Your taps set a new pulse for the rest of the piece. Undo takes that back.");
+  }
+
   function finish() {
     clearTimeout(timer);
-    if (times.length >= FEWEST_TAPS) project.edit("tap_beats", { times });
+    if (times.length >= FEWEST_TAPS) send(times);
     else if (times.length) tell(`Tap at least ${FEWEST_TAPS} beats in a row.`);
     times = [];
     setText("taps", "");
