@@ -1,7 +1,8 @@
 // The lines of the score on the screen: which bars each takes, and where its notes were drawn.
 
 import { create, find } from "../../lib/review/static/dom.js";
-import { interpolate } from "../../lib/review/static/numbers.js";
+import { bisect, interpolate } from "../../lib/review/static/numbers.js";
+import { EARLY_SECONDS } from "../../lib/review/static/piece.js";
 
 /** @import { Piece, Span } from "../../lib/review/static/piece.js" */
 /** @typedef {{svg: string, bars: Span[]}} Drawing */
@@ -9,7 +10,6 @@ import { interpolate } from "../../lib/review/static/numbers.js";
 // In pixels.
 const [CLEF_WIDTH, ACCIDENTAL_WIDTH, BAR_WIDTH, CHORD_WIDTH, NARROWEST_BAR] = [62, 8, 26, 19, 120];
 const USUAL_HEIGHT = 170;
-const TOGETHER_SECONDS = 0.035;
 
 /**
  * Shares out the bars by the number of their chords. A line's `width` is more than asked if one bar needs it.
@@ -20,9 +20,8 @@ export function breakLines(piece, width) {
   /** @type {{start: number, end: number, needed: number}[]} */
   const lines = [];
   for (const bar of piece.bars) {
-    const notes = piece.struck(bar.start - TOGETHER_SECONDS, bar.end - TOGETHER_SECONDS);
-    const chords = notes.filter((note, index) => !index || note.onset - notes[index - 1].onset > TOGETHER_SECONDS);
-    const needed = Math.max(BAR_WIDTH + CHORD_WIDTH * chords.length, NARROWEST_BAR);
+    const chords = bisect(piece.chords, bar.end - EARLY_SECONDS) - bisect(piece.chords, bar.start - EARLY_SECONDS);
+    const needed = Math.max(BAR_WIDTH + CHORD_WIDTH * chords, NARROWEST_BAR);
     const line = lines.at(-1);
     if (line && line.needed + needed <= width) Object.assign(line, { end: bar.end, needed: line.needed + needed });
     else

@@ -57,6 +57,7 @@ import { bisect } from "./numbers.js";
 export const [RIGHT, LEFT] = [0, 1];
 /** A chord is spread, so its first note may come this long before its beat. */
 export const EARLY_SECONDS = 0.05;
+const TOGETHER_SECONDS = 0.035;
 
 /** @type {(one: Note, other: Note) => number} */
 export const byTime = (one, other) => one.onset - other.onset || one.pitch - other.pitch;
@@ -90,6 +91,8 @@ export class Piece {
     this.byId = new Map(notes.map((note) => [note.id, note]));
     this.doubtful = this.notes.filter((note) => this.isDoubtful(note));
     this.onsets = this.notes.map((note) => note.onset);
+    /** When each begins. */
+    this.chords = this.onsets.filter((onset, index) => !(onset - this.onsets[index - 1] <= TOGETHER_SECONDS));
     this.barStarts = data.bars.map((bar) => bar.start);
     this.beats = data.bars.flatMap((bar) => bar.beats);
     let latest = -Infinity;

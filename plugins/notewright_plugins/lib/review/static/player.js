@@ -4,7 +4,7 @@ import { Mixer } from "./mixer.js";
 import { bisect, clamp } from "./numbers.js";
 import { click, strike } from "./piano.js";
 import { EARLY_SECONDS, LEFT } from "./piece.js";
-import { Recording } from "./recording.js";
+import { keepingAttacks, Recording } from "./recording.js";
 
 /** @import { Channels, Mix } from "./mixer.js" */
 /** @import { Note, Piece, Span } from "./piece.js" */
@@ -20,7 +20,7 @@ import { Recording } from "./recording.js";
  * @property {number} timer
  */
 
-const [AHEAD_SECONDS, SEGMENTS_AHEAD_SECONDS, START_DELAY_SECONDS] = [0.35, 4, 0.08];
+const [AHEAD_SECONDS, SEGMENTS_AHEAD_SECONDS, START_DELAY_SECONDS] = [0.35, 4, 0.1];
 const [AUDITION_SECONDS, MOST_AUDITIONED] = [0.45, 10];
 
 export class Player {
@@ -192,7 +192,10 @@ export class Player {
     if (this.loop) recording.load(media, this.#bounds[0]);
     for (; run.grains * hop < now + AHEAD_SECONDS; run.grains++) {
       const [begin, time] = [(run.grains - 1) * hop, this.#timeAfter(run.grains * hop * this.speed)];
-      const buffer = begin > now && time < this.piece().duration && recording.grain(media, time, this.speed !== 1);
+      const buffer =
+        begin > now &&
+        time < this.piece().duration &&
+        recording.grain(media, keepingAttacks(this.piece().chords, time, this.speed), this.speed !== 1);
       if (!buffer) continue;
       const source = new AudioBufferSourceNode(recording.context, { buffer });
       source.connect(run.inputs.recording);

@@ -1,9 +1,12 @@
 // The recording, played in short overlapping grains, so that it can be slowed at the same pitch (WSOLA).
 
+import { bisect, interpolate } from "./numbers.js";
+
 /** @import { Media } from "./piece.js" */
 
-const HOP_SECONDS = 0.032;
-const SEARCH_SECONDS = 0.013;
+const HOP_SECONDS = 0.06;
+const SEARCH_SECONDS = 0.022;
+const [BEFORE_ATTACK_SECONDS, AFTER_ATTACK_SECONDS] = [0.06, 0.08];
 const STRIDE = 4;
 const KEPT_SEGMENTS = 4;
 
@@ -69,6 +72,22 @@ export class Recording {
     );
     return buffer;
   }
+}
+
+/**
+ * Where to take the sound for `time` from. Attacks pass at their own speed, or each would be heard twice.
+ * @type {(chords: number[], time: number, speed: number) => number}
+ */
+export function keepingAttacks(chords, time, speed) {
+  const next = bisect(chords, time);
+  const [start, end] = [chords[next - 1] ?? time - 1, chords[next] ?? time + 1];
+  const room = (0.9 * (end - start)) / Math.max(speed, 1) / (AFTER_ATTACK_SECONDS + BEFORE_ATTACK_SECONDS);
+  const [after, before] = [AFTER_ATTACK_SECONDS, BEFORE_ATTACK_SECONDS].map((seconds) => seconds * Math.min(room, 1));
+  return interpolate(
+    time,
+    [start, start + after * speed, end - before * speed, end],
+    [start, start + after, end - before, end],
+  );
 }
 
 /** @type {(media: Media, time: number) => Media["segments"][number] | undefined} */
