@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,6 @@ Array: TypeAlias = NDArray[Any]
 
 Rng: TypeAlias = np.random.Generator
 """Under tracing it offers `random`, `uniform`, `normal`, `standard_normal` and `integers` only."""
-
-
-_Data = TypeVar("_Data")
 
 
 def namespace(source: Array | Rng) -> Any:
@@ -45,7 +42,7 @@ def hann_magnitudes(frames: Array) -> Array:
     return abs(np.fft.rfft(frames * window, norm="forward"))
 
 
-def choose(condition: Any, if_true: _Data, if_false: _Data) -> _Data:
+def choose[Data](condition: Any, if_true: Data, if_false: Data) -> Data:
     """One of two examples, or of any like-shaped dataclasses, on a condition that may be traced."""
     if isinstance(condition, bool | np.bool_):
         return if_true if condition else if_false
@@ -60,7 +57,7 @@ def choose(condition: Any, if_true: _Data, if_false: _Data) -> _Data:
         first = {name: choose(condition, value, second[name]) for name, value in first.items()}
     elif hasattr(first, "shape") and second is not None:
         first = namespace(condition).where(condition, first, second)
-    return cast(_Data, first)
+    return cast(Data, first)
 
 
 def add_at(shape: tuple[int, ...], index: tuple[Any, ...], values: Array) -> Array:

@@ -115,7 +115,7 @@ def match_notes(reference: Performance, estimate: Performance, *, offsets: bool 
         rows, columns = np.array(matched, int).reshape(-1, 2).T
         free[near[columns]] = False
         pairs.append(np.stack([true[rows], found[columns]], axis=1))
-    joined = np.concatenate(pairs)
+    joined: Array = np.concatenate(pairs)
     return joined[np.argsort(joined[:, 0])]
 
 

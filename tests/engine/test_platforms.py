@@ -16,7 +16,7 @@ from notewright import InputError, read_audio
 from notewright.cli import arguments
 from notewright.errors import OutputError
 from notewright.io import shell
-from notewright_plugins.lib.notation import engraving
+from notewright_plugins.lib.notation import toolkit
 
 WINDOWS = SimpleNamespace(platform="win32")
 
@@ -60,8 +60,8 @@ def test_verovio_gets_a_utf8_locale_for_a_windows_home_with_an_accent(scale, tmp
 
     (tmp_path / "José").symlink_to(Path(verovio.__file__).parent)
     asked = []
-    monkeypatch.setattr(engraving, "sys", WINDOWS)
-    monkeypatch.setattr(engraving, "files", lambda _: tmp_path / "José")
+    monkeypatch.setattr(toolkit, "sys", WINDOWS)
+    monkeypatch.setattr(toolkit, "files", lambda _: tmp_path / "José")
     monkeypatch.setattr(locale, "setlocale", lambda *setting: asked.append(setting))
     assert scale.save(tmp_path / "a.svg").read_text().count('class="note"') >= 12
     assert (locale.LC_CTYPE, ".UTF8") in asked

@@ -168,4 +168,5 @@ def test_help_listing_and_checking_import_no_heavy_library():
 def test_plain_transcription_imports_only_what_it_uses(recordings):
     modules = imported_by(["transcribe", str(recordings / "a.wav")])
     assert "onnxruntime" in modules
-    assert not modules & {"keras", "jax", "scipy", "matplotlib", "pydantic", "rich", "jinja2", "ray"}
+    assert not modules & {"keras", "jax", "scipy", "matplotlib", "rich", "jinja2", "ray", "starlette"}
+    assert "notewright.registry.validation" not in modules

@@ -56,20 +56,20 @@ def test_next_to_nothing_still_gives_a_picture_and_a_page(performance):
 @pytest.mark.parametrize(("level", "cents"), [(0.5, 0), (0.001, -45)])
 def test_the_spectrogram_lies_under_the_notes_at_any_level_and_tuning(record, level, cents):
     source = Source(audio=record([(20, 24, 81 + cents / 100)], 26, level), start=2, tuning_cents=cents)
-    recording = read_recording(source, (69, 93), sound=False)
+    recording = read_recording(source, (69, 93))
     assert recording.duration == pytest.approx(24)
     assert recording.spectrogram.sum(axis=0).argmax() == 3 * (81 - 69) + 1
     lit = np.flatnonzero(recording.spectrogram[:, 3 * (81 - 69) + 1] > 220) / 40
     assert (lit[0], lit[-1]) == pytest.approx((18, 22), abs=0.08)
     assert np.diff(lit) == pytest.approx(1 / 40)
-    assert read_recording(replace(source, audio=None), (69, 93), sound=False) is None
+    assert read_recording(replace(source, audio=None), (69, 93)) is None
 
 
 def test_the_segments_join_into_the_recording(record):
     path = record([(0, 21, 60), (19.5, 20.5, 76)], 21, rate=RATE)
     margin, parts = round(MARGIN_SECONDS * RATE), []
-    for segment in read_recording(Source(audio=path), (60, 61), sound=True).segments:
-        parts.append(segment.gain * soundfile.read(BytesIO(segment.mp3))[0][margin:-margin])
+    for segment in read_recording(Source(audio=path), (60, 61), ".mp3").segments:
+        parts.append(segment.gain * soundfile.read(BytesIO(segment.content))[0][margin:-margin])
     error = np.concatenate(parts) - soundfile.read(path)[0]
     assert error.std() < 0.005
     assert np.abs(error[20 * RATE - 500 : 20 * RATE + 500]).max() < 0.01

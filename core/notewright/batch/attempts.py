@@ -3,12 +3,9 @@
 import logging
 import traceback
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from notewright.errors import NotewrightError, unexpected
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 TRIES = 4
 """For an item whose worker dies."""
@@ -28,7 +25,7 @@ class Reply(NamedTuple):
         return self.result
 
 
-def attempt(work: Callable[[_Item], _Result], item: _Item) -> _Result | NotewrightError:
+def attempt[Item, Result](work: Callable[[Item], Result], item: Item) -> Result | NotewrightError:
     try:
         return work(item)
     except NotewrightError as error:

@@ -4,18 +4,14 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
-from typing import TypeVar
 
 from notewright.batch.attempts import attempt
 from notewright.errors import NotewrightError
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
-
-def spread(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], cluster: str | None, *, threads: int = 1
-) -> Generator[tuple[_Item, _Result | NotewrightError], None, None]:
+def spread[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], cluster: str | None, *, threads: int = 1
+) -> Generator[tuple[Item, Result | NotewrightError], None, None]:
     """Yields each item with its result or its error, in the order of `items`.
 
     `cluster` is `local`, for a process on each core, or the address of a running Ray, whose workers need the

@@ -49,7 +49,7 @@ def tap_beats(performance: Performance, times: Sequence[float]) -> Performance:
         taps = np.unique(np.where(near, struck, taps - lag))
 
     old = np.diff(np.interp(taps, metre.beats, np.arange(len(metre.beats))))
-    same_pulse = abs(np.log(max(np.median(old), 1e-3))) < _SAME_PULSE
+    same_pulse = bool(abs(np.log(max(np.median(old), 1e-3))) < _SAME_PULSE)
     return _with_beats(performance, metre, taps, same_pulse or all_stated(metre.beats, metre.stated_beats))
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -27,8 +26,6 @@ from notewright.performance.stating import (
     restated_tempo,
     with_signature,
 )
-
-_Signature = TypeVar("_Signature", bound=Key | TimeSignature)
 
 
 def set_key(performance: Performance, time: float, fifths: int, minor: bool = False) -> Performance:
@@ -104,9 +101,9 @@ def _bar_start(performance: Performance, time: float) -> float:
     return start if (performance.notes.onset < start - SAME_TIME_SECONDS).any() else -np.inf
 
 
-def _with_change(
-    changes: Changes[_Signature], start: float, new: _Signature
-) -> tuple[Changes[_Signature], float]:
+def _with_change[Signature: Key | TimeSignature](
+    changes: Changes[Signature], start: float, new: Signature
+) -> tuple[Changes[Signature], float]:
     """Also gives the time until which `new` holds."""
     later = (time for time, one in changes if one.stated and time > start + SAME_TIME_SECONDS)
     stop = min(later, default=np.inf)

@@ -11,7 +11,7 @@ try:
 except ImportError as error:
     remedy = "Install that, or unset KERAS_BACKEND."
     if _CHOSEN == "jax":
-        remedy = "Training needs it, or PyTorch with KERAS_BACKEND=torch. Intel Macs have neither."
+        remedy = "Training needs it, or PyTorch with KERAS_BACKEND=torch."
     raise UsageError(f"Keras cannot load its back end '{_CHOSEN}' ({error}). {remedy}") from error
 
 __all__ = ["keras"]

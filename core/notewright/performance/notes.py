@@ -139,7 +139,8 @@ class Notes:
             return self
         own, theirs = (notes.pitch * _KEY_SECONDS + notes.onset for notes in (self, others))
         theirs = np.sort(theirs)
-        return self[abs(theirs[nearest(theirs, own)] - own) > seconds]
+        apart: Array = abs(theirs[nearest(theirs, own)] - own) > seconds
+        return self[apart]
 
     def _further(self) -> dict[str, Array]:
         return {name: column for name in ("id", *_STATED) if (column := getattr(self, name)) is not None}

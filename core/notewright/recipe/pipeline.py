@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from notewright.errors import PluginError, suggest
 from notewright.performance import Performance
 from notewright.registry.abilities import Abilities
 
-_Example = TypeVar("_Example", AudioExample, FeatureExample, NoteExample)
-
 
 @dataclass(frozen=True)
 class Step:
@@ -25,7 +22,9 @@ class Step:
     augmenter: Augmenter
     probability: float = 1.0
 
-    def __call__(self, example: _Example, rng: Rng) -> list[_Example]:
+    def __call__[Example: (AudioExample, FeatureExample, NoteExample)](
+        self, example: Example, rng: Rng
+    ) -> list[Example]:
         """An augmenter that enumerates turns one example into several."""
         touched = self.probability == 1 or rng.random() < self.probability
         if touched is False:
@@ -42,7 +41,9 @@ class Step:
         return results
 
 
-def augment(example: _Example, steps: Sequence[Step], rng: Rng) -> list[_Example]:
+def augment[Example: (AudioExample, FeatureExample, NoteExample)](
+    example: Example, steps: Sequence[Step], rng: Rng
+) -> list[Example]:
     """Runs the steps in order."""
     examples = [example]
     for step in steps:

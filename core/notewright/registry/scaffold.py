@@ -20,7 +20,7 @@ name = "{package}"
 version = "0.1.0"
 description = "The {name} augmenter for Notewright"
 readme = "README.md"
-requires-python = ">=3.11"
+requires-python = ">=3.14"
 # Notewright is not on PyPI: naming it here would make pip fetch whatever has that name there.
 dependencies = []
 

@@ -1,4 +1,4 @@
-"""Checks option values against their types. This is the one module that imports pydantic."""
+"""Checks option values against their types."""
 
 import os
 from collections import abc

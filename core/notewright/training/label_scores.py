@@ -17,6 +17,6 @@ def label_score(kind: LabelKind, true: Array, found: Array) -> float:
         return float(100 * (found.argmax(axis=-1) == true[..., 0]).mean())
     if kind == "binary":
         on, predicted = true > 0.5, found > 0.5
-        return float(200 * (on & predicted).sum() / max(on.sum() + predicted.sum(), 1))
+        return float(200 * (on & predicted).sum() / max(int(on.sum() + predicted.sum()), 1))
     # No better than the mean counts as 0, so that one bad label cannot outweigh all the others.
     return float(100 * max(1 - ((true - found) ** 2).mean() / (true.var() + 1e-12), 0))

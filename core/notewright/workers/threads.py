@@ -4,12 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 def cores() -> int:
@@ -22,11 +18,11 @@ def use_one_blas_thread() -> None:
     threadpool_limits(1, "blas")
 
 
-def map_ahead(
-    pool: Executor, work: Callable[[_Item], _Result], items: Iterable[_Item], ahead: int
-) -> Generator[_Result, None, None]:
+def map_ahead[Item, Result](
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Generator[Result, None, None]:
     """Like `pool.map`, but takes at most `ahead` items beyond the result that it last gave."""
-    pending: deque[Future[_Result]] = deque()
+    pending: deque[Future[Result]] = deque()
     try:
         for item in items:
             pending.append(pool.submit(work, item))

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from annotated_types import Interval, Len
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
@@ -31,7 +31,6 @@ from notewright_plugins.lib.review import look
 
 _PACKAGES = {"app": "notewright_plugins.app", "lib/review": "notewright_plugins.lib.review"}
 _MOST_BODY_BYTES = 1 << 20
-_Body = TypeVar("_Body")
 _log = logging.getLogger(__name__)
 
 
@@ -101,7 +100,7 @@ def _route(method: str, path: str, handler: Callable[[Library, Request], Awaitab
     return Route(path, answer, methods=[method])
 
 
-async def _body(request: Request, kind: type[_Body]) -> _Body:
+async def _body[Body](request: Request, kind: type[Body]) -> Body:
     content = bytearray()
     async for block in request.stream():
         content += block

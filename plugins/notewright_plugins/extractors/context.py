@@ -24,5 +24,5 @@ class NoteContext:
         chords, metre = Chords.of(performance.notes), performance.metre
         pace = paces_at(metre, chords.times) if metre and len(metre.beats) > 1 else None
         hints = hint_features(chords, pace, stated_families(metre, chords.times))
-        features = np.hstack([played_features(chords, performance.pedal), hints])
+        features: Array = np.hstack([played_features(chords, performance.pedal), hints])
         return features[chords.places]

@@ -72,7 +72,7 @@ class Chords:
 
 def neighbours(values: Array, offsets: Array) -> Array:
     """`[n, offsets]`: the values so many places further on. The first and last are repeated outwards."""
-    return values.take(np.arange(len(values))[:, None] + offsets, mode="clip")
+    return np.asarray(values.take(np.arange(len(values))[:, None] + offsets, mode="clip"))
 
 
 def running_total(values: Array) -> Array:

@@ -3,10 +3,9 @@
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 _MOST_LISTED, _LONGEST_NAME = 16, 40
-_Part = TypeVar("_Part")
 _log = logging.getLogger(__name__)
 
 
@@ -24,13 +23,13 @@ class PartSummary(NamedTuple):
         return f"{self.label} ({', '.join(filter(None, facts))})"
 
 
-def list_parts(parts: Sequence[_Part], summarise: Callable[[_Part], PartSummary]) -> str:
+def list_parts[Part](parts: Sequence[Part], summarise: Callable[[Part], PartSummary]) -> str:
     listed = ", ".join(str(summarise(part)) for part in parts[:_MOST_LISTED])
     return listed + f" and {len(parts) - _MOST_LISTED} more" * (len(parts) > _MOST_LISTED)
 
 
-def warn_of_left_out(
-    path: Path, parts: Sequence[_Part], chosen: Sequence[_Part], summarise: Callable[[_Part], PartSummary]
+def warn_of_left_out[Part](
+    path: Path, parts: Sequence[Part], chosen: Sequence[Part], summarise: Callable[[Part], PartSummary]
 ) -> None:
     """Of those `parts`, if any, that are not `chosen`."""
     if others := [part for part in parts if part not in chosen]:

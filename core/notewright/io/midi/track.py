@@ -17,7 +17,7 @@ ALL_NOTES_OFF = (120, 123)
 
 def in_order(tables: Sequence[Array]) -> Array:
     """One table, sorted by its first column, the ticks."""
-    joined = np.concatenate(tables)
+    joined: Array = np.concatenate(tables)
     return joined[np.argsort(joined[:, 0], kind="stable")]
 
 

@@ -120,7 +120,8 @@ class ExampleSource:
     def shuffled(self, rng: Rng) -> Iterator[Excerpt | None]:
         """Pass after pass over the excerpts, or None for ever where there are none."""
         while True:
-            yield from [self.excerpts[index] for index in rng.permutation(len(self.excerpts))] or [None]
+            order = rng.permutation(len(self.excerpts)).tolist()
+            yield from (self.excerpts[index] for index in order) if order else (None,)
 
     @property
     def template(self) -> Features:
@@ -193,7 +194,7 @@ class ExampleSource:
 
 
 def _write_rows(path: Path, rows: Array) -> None:
-    """As bare values. NumPy parses a header with `ast`, which can fail on threads in Python 3.11."""
+    """As bare values, so that any rows can be read without a header."""
     rows.astype(np.float32, copy=False).tofile(path)
 
 

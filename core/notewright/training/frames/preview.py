@@ -60,7 +60,7 @@ def _previews(recipe: Recipe) -> Iterator[dict[str, bytes]]:
     """For each example, the content of its files by the ending of their names."""
     pipeline, rng = _pipeline(recipe), np.random.default_rng(recipe.seed)
     pairs = [] if isinstance(pipeline.dataset, EndlessDataset) else pipeline.dataset.splits().train
-    chosen = [pairs[index] for index in rng.permutation(len(pairs))[:EXAMPLES]]
+    chosen = [pairs[index] for index in rng.permutation(len(pairs))[:EXAMPLES].tolist()]
     source = ExampleSource(pipeline, chosen, recipe.train.clip_frames)
     # The last excerpt of a piece is a stub, and often silent.
     whole = [one for one, then in zip(source.excerpts, source.excerpts[1:], strict=False) if then.first_frame]

@@ -1,12 +1,9 @@
 """Some bars of a score as a score of their own."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from notewright_plugins.lib.notation.dynamics import Dynamics
 from notewright_plugins.lib.notation.score import Score, Staff
-
-_Mark = TypeVar("_Mark")
 
 
 def passage(score: Score, first: int, stop: int) -> Score:
@@ -14,7 +11,7 @@ def passage(score: Score, first: int, stop: int) -> Score:
     bars = [replace(bar, rests=0) for bar in score.bars[first:stop]]
     begin, end = bars[0].line, bars[-1].stop
 
-    def inside(marks: dict[int, _Mark]) -> dict[int, _Mark]:
+    def inside[Mark](marks: dict[int, Mark]) -> dict[int, Mark]:
         return {tick: mark for tick, mark in marks.items() if (begin <= tick or not first) and tick < end}
 
     def staff(whole: Staff) -> Staff:

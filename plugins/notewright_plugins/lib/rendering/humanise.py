@@ -42,7 +42,7 @@ def _voicing(notes: Notes) -> Array:
     top, bass = (
         np.repeat(extreme.reduceat(notes.pitch, firsts), sizes) for extreme in (np.maximum, np.minimum)
     )
-    return np.where(notes.pitch == bass, 0, np.where(notes.pitch == top, 1, -1))
+    return np.asarray(np.where(notes.pitch == bass, 0, np.where(notes.pitch == top, 1, -1)))
 
 
 def _pedalling(notes: Notes, rng: Rng) -> Array:

@@ -90,7 +90,7 @@ def _written_out(rows: Array) -> Array:
     turning = (gaps > 0) & (gaps < _SLOWEST_TRILL_S) & np.isin(abs(steps), (1, 2))
     run = np.cumsum(~(turning & np.roll(turning, 1) & (steps == -np.roll(steps, 1))))
     trilled = turning & (np.bincount(run)[run] >= _FEWEST_TRILL_NOTES)
-    return np.where(trilled, Mark.TRILLED, Mark.OFF_GRID * ((off > _OFF_GRID_QUARTERS) | crushed))
+    return np.asarray(np.where(trilled, Mark.TRILLED, Mark.OFF_GRID * ((off > _OFF_GRID_QUARTERS) | crushed)))
 
 
 def _bar_phases(rows: Array, bars: int) -> Array:

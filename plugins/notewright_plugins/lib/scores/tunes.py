@@ -1,6 +1,6 @@
 """Made-up tunes in C major or A minor: what learners play, and concert pieces seldom show."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from notewright.performance import RIGHT_HAND, TimeSignature
 from notewright_plugins.lib.scores.lead_sheet import MAJOR, MINOR, LeadSheet, Style
 from notewright_plugins.lib.scores.table import Mark, table
 from notewright_plugins.lib.tagger.classes import SIGNATURES
-
-_Item = TypeVar("_Item")
 
 # For each style, the weights of `SIGNATURES`, and the seconds to a quarter note.
 _METRES = {
@@ -50,7 +48,7 @@ _SCALES = {False: (0, 2, 4, -1, 1, 3, 5), True: (3, 5, 0, 2, 4, -1, 8)}
 _BLUES_SCALE = np.array([0, -3, 4, -1, 1, 3, -2])
 
 
-def pick(rng: Rng, items: tuple[_Item, ...]) -> _Item:
+def pick[Item](rng: Rng, items: tuple[Item, ...]) -> Item:
     return items[rng.integers(len(items))]
 
 
@@ -147,7 +145,7 @@ def _phrases(plan: _Plan, rng: Rng) -> tuple[Array, Array, list[int]]:
             phrase += [*lead, bar - sum(lead) - sum(upbeat)]
         closes.append(len(lengths) + len(phrase) - 1)
         lengths += [*phrase, *upbeat]
-        moves += [np.nan, *own.normal(0, leap, len(phrase) + len(upbeat) - 1)]
+        moves += [np.nan, *own.normal(0, leap, len(phrase) + len(upbeat) - 1).tolist()]
     return np.array(lengths[: closes[-1] + 1], float), np.array(moves[: closes[-1] + 1]), closes
 
 
