@@ -39,18 +39,22 @@ def notewright_labelers() -> Factories:
 
 @hookimpl
 def notewright_augmenters() -> Factories:
+    from notewright_plugins.augmenters.codec import Codec
     from notewright_plugins.augmenters.compressor import Compressor
     from notewright_plugins.augmenters.crop import Crop
     from notewright_plugins.augmenters.dihedral import Dihedral
     from notewright_plugins.augmenters.equaliser import Equaliser
     from notewright_plugins.augmenters.gain import Gain
     from notewright_plugins.augmenters.noise import Noise
+    from notewright_plugins.augmenters.overdrive import Overdrive
     from notewright_plugins.augmenters.pitch_shift import PitchShift
     from notewright_plugins.augmenters.reverb import Reverb
     from notewright_plugins.augmenters.reverse import Reverse
     from notewright_plugins.augmenters.rotate import Rotate
     from notewright_plugins.augmenters.scale import Scale
+    from notewright_plugins.augmenters.soloist import Soloist
     from notewright_plugins.augmenters.stretch import Stretch
+    from notewright_plugins.augmenters.wow import Wow
 
     return {
         "noise": Noise,
@@ -58,6 +62,10 @@ def notewright_augmenters() -> Factories:
         "equaliser": Equaliser,
         "reverb": Reverb,
         "compressor": Compressor,
+        "soloist": Soloist,
+        "overdrive": Overdrive,
+        "wow": Wow,
+        "codec": Codec,
         "crop": Crop,
         "dihedral": Dihedral,
         "pitch_shift": PitchShift,

@@ -3,20 +3,16 @@
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from annotated_types import Interval
 
 from notewright import AudioExample, Performance
-from notewright.arrays import Array, Rng, decibels_to_gain, namespace, rms
-from notewright.data import STANDARD_RMS
+from notewright.arrays import Array, Rng, namespace
 from notewright.options import Range
 from notewright_plugins.augmenters.sound_files import read_sounds
 from notewright_plugins.lib.rendering.noises import Colour, make_noise
-from notewright_plugins.lib.rendering.signals import with_samples
-
-_SILENT_RMS = 1e-6
+from notewright_plugins.lib.rendering.signals import Ratio, at_ratio, with_samples
 
 
 @dataclass(frozen=True)
@@ -24,14 +20,14 @@ class Noise:
     """Adds noise, different for each channel.
 
     colour: `white`, `pink` or `brown`; `random`, a spectrum drawn anew each time; mains `hum`; a made-up
-        speaking `voice`; or `applause`.
+        speaking `voice`; `applause`; a disc's `crackle`; or a `metronome`.
     snr_db: the range of the example's power over the noise's. Silence counts as the standard level.
     files: take the noise from this file or folder instead.
     alone: take the music away and leave the noise, which teaches a model that it holds no notes.
     """
 
     colour: Colour = "pink"
-    snr_db: Range[Annotated[float, Interval(ge=-60, le=200)]] = (20, 50)
+    snr_db: Range[Ratio] = (20, 50)
     files: Path | None = None
     alone: bool = False
 
@@ -41,9 +37,7 @@ class Noise:
     def __call__(self, example: AudioExample, rng: Rng) -> AudioExample:
         xp, samples = namespace(rng), example.audio.samples
         channels = [self._noise(rng, len(samples), example.audio.rate) for _ in range(samples.shape[1])]
-        noise, level = xp.stack(channels, axis=1), rms(samples)
-        level = xp.where(level > _SILENT_RMS, level, STANDARD_RMS)
-        noise = noise * (level / rms(noise) * decibels_to_gain(-rng.uniform(*self.snr_db)))
+        noise = at_ratio(xp.stack(channels, axis=1), samples, rng.uniform(*self.snr_db))
         if not self.alone:
             return with_samples(example, samples + noise)
         notes, pedal = example.performance.notes, example.performance.pedal

@@ -7,7 +7,9 @@ import numpy as np
 from notewright.arrays import Array, Rng, decibels_to_gain, namespace, rms
 from notewright_plugins.lib.rendering.signals import Spectra, log_uniform, wander, white
 
-Colour: TypeAlias = Literal["white", "pink", "brown", "random", "hum", "voice", "applause"]
+Colour: TypeAlias = Literal[
+    "white", "pink", "brown", "random", "hum", "voice", "applause", "crackle", "metronome"
+]
 
 _LOWEST_HZ = 20  # below it, pink and brown noise would spend their power on what cannot be heard
 _VOWELS = 4
@@ -43,6 +45,17 @@ def make_noise(colour: Colour, rng: Rng, samples: int, rate: int) -> Array:
             )
             body = _resonance(spectra.hz, log_uniform(rng, 600, 2500), 1.0)
             noise = spectra.signal(spectra.of(claps) * spectra.of(burst) * body)
+        case "crackle":
+            pops = (rng.random((samples, 1)) < log_uniform(rng, 2, 200) / rate) * white(rng, samples, 1) ** 3
+            noise = spectra.signal(
+                spectra.of(pops) * _resonance(spectra.hz, log_uniform(rng, 1000, 7000), 1.0)
+            )
+        case "metronome":
+            age = (time + rng.random()) % log_uniform(rng, 0.3, 1.2)
+            tone = xp.sin(2 * np.pi * log_uniform(rng, 600, 3000) * age) + rng.random() ** 2 * white(
+                rng, samples, 1
+            )
+            noise = tone * xp.exp(-age / log_uniform(rng, 0.002, 0.02))
     return noise[:, 0]
 
 

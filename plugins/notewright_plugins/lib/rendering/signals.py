@@ -1,14 +1,20 @@
 """Random draws and filters that work on NumPy and under tracing. Signals are `[samples, channels]`."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
+from annotated_types import Interval
 
 from notewright import Audio, AudioExample
-from notewright.arrays import Array, Rng, namespace, rms
+from notewright.arrays import Array, Rng, decibels_to_gain, namespace, rms
+from notewright.data import STANDARD_RMS
+
+Ratio: TypeAlias = Annotated[float, Interval(ge=-60, le=200)]
+"""Of signal to noise, in decibels."""
 
 _LOWEST_HZ, _OCTAVES = 27.5, 8.2
+_SILENT_RMS = 1e-6
 
 
 def sometimes(rng: Rng, probability: float, value: Any, otherwise: Any) -> Any:
@@ -55,6 +61,13 @@ class Spectra:
 
 def spectra_for(audio: Audio, tail: int = 4096) -> Spectra:
     return Spectra(namespace(audio.samples), audio.rate, len(audio.samples), tail)
+
+
+def at_ratio(noise: Array, samples: Array, snr_db: Any) -> Any:
+    """`noise`, so many decibels below `samples`. Silence counts as the standard level."""
+    level = rms(samples)
+    level = namespace(samples).where(level > _SILENT_RMS, level, STANDARD_RMS)
+    return noise * (level / rms(noise) * decibels_to_gain(-snr_db))
 
 
 def with_samples(example: AudioExample, samples: Array) -> AudioExample:

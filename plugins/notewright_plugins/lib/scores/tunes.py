@@ -145,7 +145,7 @@ def _phrases(plan: _Plan, rng: Rng) -> tuple[Array, Array, list[int]]:
             phrase += [*lead, bar - sum(lead) - sum(upbeat)]
         closes.append(len(lengths) + len(phrase) - 1)
         lengths += [*phrase, *upbeat]
-        moves += [np.nan, *own.normal(0, leap, len(phrase) + len(upbeat) - 1).tolist()]
+        moves += np.append(np.nan, own.normal(0, leap, len(phrase) + len(upbeat) - 1)).tolist()
     return np.array(lengths[: closes[-1] + 1], float), np.array(moves[: closes[-1] + 1]), closes
 
 
