@@ -13,6 +13,7 @@ from notewright.training.frames.tracing import traced_batches
 
 model = ModelFolder.open("piano", Registry())
 chain = [{"use": name, "probability": 0.5} for name in ("reverb", "equaliser", "noise", "compressor", "gain")]
+chain += [{"use": name, "probability": 0.2} for name in ("soloist", "overdrive", "wow", "codec")]
 recorded = {"recordings": sys.argv[1], "recorded_share": 0.4, "recorded_layers": 2}
 parts = {
     "dataset": {"use": "endless", "composed_pieces": 2, **recorded},
