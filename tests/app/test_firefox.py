@@ -1,6 +1,5 @@
 """Playback in Firefox, which plays only where it has a sound server."""
 
-import os
 import shutil
 import subprocess
 from io import BytesIO
@@ -30,7 +29,7 @@ def firefox(tmp_path_factory, monkeypatch):
     ]
     with subprocess.Popen(["pulseaudio", "-n", "--exit-idle-time=-1", *modules]) as sound:
         try:
-            driver = Marionette(bin=FIREFOX, headless=True, port=0, gecko_log=os.devnull)
+            driver = Marionette(bin=FIREFOX, headless=True, port=0, gecko_log=str(home / "gecko.log"))
             driver.start_session()
             yield driver
             driver.cleanup()
