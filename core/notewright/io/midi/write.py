@@ -77,11 +77,11 @@ def _key_events(
         restrike = notes.next_strike()
         halfway = (notes.onset + np.minimum(release, restrike)) / 2
         release = np.minimum(release, np.maximum(restrike - gap, halfway))
-    down = clock.ticks(notes.onset)
-    up = np.maximum(clock.ticks(release), down + 1)
-    order = np.lexsort((up, down, notes.pitch))
+    down: Array = clock.ticks(notes.onset)
+    up: Array = np.maximum(clock.ticks(release), down + 1)
+    order: Array = np.lexsort((up, down, notes.pitch))
     down, up, pitch = down[order], up[order], notes.pitch[order]
-    latest = down[1:]
+    latest: Array = down[1:]
     if hands is not None:  # An instrument that hears all channels as one takes a tick's tracks in any order.
         latest = latest - ((np.diff(hands[order]) != 0) & (np.diff(down) > 1))
     up[:-1] = np.where(pitch[1:] == pitch[:-1], np.minimum(up[:-1], latest), up[:-1])

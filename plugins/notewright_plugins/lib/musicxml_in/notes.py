@@ -104,10 +104,10 @@ def _merge_unisons(notes: Notes) -> Notes:
     """A key that several voices strike at once gives one note: the longest, as loud as the loudest."""
     if not len(notes):
         return notes
-    instant = np.cumsum(np.diff(notes.onset, prepend=-np.inf) > 10.0 ** (3 - DECIMALS))
-    key = instant * PITCHES + notes.pitch
-    order = np.lexsort((-notes.release, key))
-    first = np.flatnonzero(np.diff(key[order], prepend=-1))
+    instant: Array = np.cumsum(np.diff(notes.onset, prepend=-np.inf) > 10.0 ** (3 - DECIMALS))
+    key: Array = instant * PITCHES + notes.pitch
+    order: Array = np.lexsort((-notes.release, key))
+    first: Array = np.flatnonzero(np.diff(key[order], prepend=-1))
     merged = notes[order[first]]
     return replace(
         merged,
