@@ -35,7 +35,7 @@ def test_changes_of_time_and_key_reach_the_score(sequenced):
     score, xml = score_of(path)
     assert bar_lengths(score) == [4] * 4 + [2] * 4
     assert [str(one) for _, one in score.metre.signatures] == ["4/4", "6/8"]
-    assert [bar.get("number") for bar in xml.iter("measure") if bar.find(".//key")] == ["1", "5"]
+    assert [bar.get("number") for bar in xml.iter("measure") if bar.find(".//key") is not None] == ["1", "5"]
     assert xml.find(".//accidental") is xml.find(".//time-modification") is None
 
 
