@@ -14,8 +14,9 @@ import soundfile
 
 from notewright import read_audio
 from notewright.arrays import Rng, rms
+from notewright_plugins.lib.rendering.samples import RATE
 
-RATE, PHRASE_SECONDS, TICKS_A_SECOND = 16_000, 5, 960
+PHRASE_SECONDS, TICKS_A_SECOND = 5, 960
 # By program, from 0: the compass, and the deepest vibrato in semitones. None is struck or plucked.
 INSTRUMENTS = {
     21: (53, 84, 0), 22: (60, 88, 0.2), 40: (55, 93, 0.35), 41: (48, 81, 0.35), 42: (36, 74, 0.35),

@@ -9,6 +9,7 @@ from annotated_types import Interval
 from notewright import AudioExample
 from notewright.arrays import Rng, namespace
 from notewright.options import Range
+from notewright_plugins.lib.rendering.bank import read_between
 from notewright_plugins.lib.rendering.signals import at_same_level, log_uniform
 
 
@@ -27,12 +28,9 @@ class Wow:
     def __call__(self, example: AudioExample, rng: Rng) -> AudioExample:
         xp, samples, rate = namespace(rng), example.audio.samples, example.audio.rate
         index, depth = xp.arange(len(samples)), 2 ** (rng.uniform(*self.cents) / 1200) - 1
-        lead = 0
+        lead = xp.zeros(len(samples))
         for hz, share in ((log_uniform(rng, 0.5, 4), 1), (log_uniform(rng, 5, 14), 0.3 * rng.random())):
             turn = 2 * np.pi * hz / rate
             lead = lead + share * depth / turn * xp.sin(turn * index + 2 * np.pi * rng.random())
-        whole = xp.floor(lead)
-        before, after = (
-            xp.take(samples, index + whole.astype(int) + step, axis=0, mode="clip") for step in (0, 1)
-        )
-        return at_same_level(example, before + (after - before) * (lead - whole)[:, None])
+        channels = [read_between(channel, index, lead) for channel in samples.T]
+        return at_same_level(example, xp.stack(channels, axis=1))
